@@ -1,0 +1,207 @@
+"""The pipeline of Capdepuy, Polani and Nehaniv's figure 3, around either learning method."""
+
+import dataclasses
+import math
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from os import PathLike
+from types import MappingProxyType
+from typing import Any
+
+from anticip_ros.core.events import (
+    MAX_EVENT_TYPES,
+    MAX_NAME_LENGTH,
+    MAX_TIME,
+    Event,
+    is_derived,
+)
+from anticip_ros.core.method import Method
+from anticip_ros.core.results import DelayDistribution, Expectation, Link, Relation
+from anticip_ros.errors import InputError, not_found
+from anticip_ros.storage.model_file import read_model, write_model
+
+METHODS = {"default": "DefaultMethod", "paper": "PaperMethod"}
+
+
+class Anticipator:
+    """Learns online which events bring which, and when.
+
+    >>> model = Anticipator()
+    >>> for trial in range(20):
+    ...     start = 30.0 * trial + trial**2 % 11
+    ...     _ = model.observe("light", start), model.observe("food", start + 2.0)
+    >>> [(link.cause, link.effect, round(link.delay, 1)) for link in model.links()][0]
+    ('light', 'food', 2.0)
+    """
+
+    def __init__(self, method: str = "default", **settings: Any) -> None:
+        if method not in METHODS:
+            raise not_found("method", method, METHODS)
+        kind = getattr(import_module(f"anticip_ros.core.{method}.method"), METHODS[method])
+        known = [field.name for field in dataclasses.fields(kind.settings_type)]
+        for name in settings:
+            if name not in known:
+                raise not_found("setting", name, known, where=f"method {method!r}")
+        self.method_name = method
+        self.method: Method = kind(kind.settings_type(**settings))
+        self.metadata: dict[str, Any] = {}
+        """JSON values that are saved with the model, such as its perception settings."""
+        self._now = -math.inf
+        self._counts: dict[str, int] = {}
+
+    def observe(self, event: str, time: float) -> tuple[Event, ...]:
+        """Take in an event. Returns the omissions that fell due before it, and what it derives."""
+        if event not in self._counts:
+            self._check_new_name(event)
+        derived = self.advance(time)
+        self._counts[event] = self._counts.get(event, 0) + self.method.learning
+        if self.method.is_salient(event):
+            derived += self._process(event, self._now, self._now)
+        return derived
+
+    def advance(self, time: float) -> tuple[Event, ...]:
+        """Let time pass. Returns the omissions that fell due, and the sequences that they end."""
+        time = self._checked_time(time)
+        derived: tuple[Event, ...] = ()
+        while omission := self.method.omissions.pop_due(time):
+            self.method.pass_time(omission.time)
+            derived += (omission, *self._process(omission.name, omission.time, omission.time))
+        self._now = time
+        self.method.pass_time(time)
+        return derived
+
+    def _process(self, event: str, time: float, remembered_at: float) -> tuple[Event, ...]:
+        method = self.method
+        method.learn(event, time)
+        completed = method.sequences.completed_by(event, time)
+        method.memory.store(event, remembered_at)
+        derived: tuple[Event, ...] = ()
+        for name, began in completed:
+            if method.sequences.get(name):  # Learning from an earlier one may have pruned it.
+                anchor = method.anchor(began, remembered_at)
+                derived += (Event(name, time), *self._process(name, time, anchor))
+        return derived
+
+    def new_episode(self) -> None:
+        """Forget what is pending and keep what is learned. Time may start anywhere again."""
+        self.method.new_episode()
+        self.method.memory.clear()
+        self.method.omissions.clear()
+        self._now = -math.inf
+
+    def probability(self, event: str, within: float) -> float:
+        """The chance of at least one `event` in (now, now + within]; 0 for a name never seen."""
+        if not within >= 0:
+            raise InputError(f"`within` must be zero or more seconds, not {within!r}.")
+        return self.method.probability(event, self._now, within)
+
+    def surprise(self, event: str, time: float) -> float:
+        """The bits that `event` would carry as the next event, at `time`. Ask, then observe."""
+        return self.method.surprise(event, self._checked_time(time))
+
+    def expectations(self) -> list[Expectation]:
+        """What is still to come because of what has happened, the soonest first."""
+        expected = self.method.expectations(self._now)
+        return sorted(expected, key=lambda each: (each.due, each.event, each.cause))
+
+    def links(self) -> list[Link]:
+        """Every relationship that the method stands by, the best founded first."""
+        found = self.method.links()
+        return sorted(found, key=lambda link: (-link.evidence, link.cause, link.effect))
+
+    def relation(self, cause: str, effect: str) -> Relation:
+        """Tau and kappa of any pair, linked or not."""
+        return self.method.relation(cause, effect)
+
+    def delay_distribution(self, cause: str, effect: str) -> DelayDistribution:
+        """The whole distribution of a link's delay."""
+        distribution = self.method.delay_distribution(cause, effect)
+        if distribution is None:
+            pairs = (f"{link.cause} -> {link.effect}" for link in self.links())
+            raise not_found("link", f"{cause} -> {effect}", pairs)
+        return distribution
+
+    def declare(self, actions: Iterable[str] = (), rewarded: Iterable[str] = ()) -> None:
+        """Name the events that are actions or carry a reward: saliency always lets them through."""
+        self.method.actions.update(actions)
+        self.method.rewarded.update(rewarded)
+
+    @property
+    def now(self) -> float:
+        """The latest time of this episode, or minus infinity before its first."""
+        return self._now
+
+    @property
+    def counts(self) -> Mapping[str, int]:
+        """How many times each observed event has been learned from."""
+        return MappingProxyType(self._counts)
+
+    @property
+    def learning(self) -> bool:
+        """Set it to false to go on expecting without changing what is learned."""
+        return self.method.learning
+
+    @learning.setter
+    def learning(self, enabled: bool) -> None:
+        self.method.learning = bool(enabled)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_model(path, "anticipator", self.state())
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Anticipator":
+        """The saved model, which goes on exactly as it would have."""
+        return read_model(path, "anticipator", cls.from_state)
+
+    def state(self) -> dict[str, Any]:
+        """A snapshot that another thread can write while this model goes on learning."""
+        method = self.method
+        return {
+            "method": self.method_name,
+            "settings": dataclasses.asdict(method.settings),
+            "metadata": dict(self.metadata),
+            "now": self._now,
+            "counts": dict(self._counts),
+            "learning": method.learning,
+            "actions": sorted(method.actions),
+            "rewarded": sorted(method.rewarded),
+            "memory": method.memory.state(),
+            "sequences": method.sequences.state(),
+            "omissions": method.omissions.state(),
+            "learned": method.state(),
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Anticipator":
+        model = cls(state["method"], **state["settings"])
+        model.metadata, model._now, model._counts = state["metadata"], state["now"], state["counts"]
+        model.learning = state["learning"]
+        model.declare(state["actions"], state["rewarded"])
+        model.method.memory.restore(state["memory"])
+        model.method.sequences.restore(state["sequences"])
+        model.method.omissions.restore(state["omissions"])
+        model.method.restore(state["learned"])
+        return model
+
+    def _checked_time(self, time: float) -> float:
+        if not -MAX_TIME <= time <= MAX_TIME:
+            raise InputError(f"Time {time!r} is not within {MAX_TIME:g} s of zero. Give seconds.")
+        if time < self._now:
+            raise InputError(
+                f"Time {time!r} is before {self._now!r}, which has passed."
+                " Give events in order, or call new_episode() when the clock starts again."
+            )
+        return float(time)
+
+    def _check_new_name(self, event: str) -> None:
+        if not isinstance(event, str) or not 0 < len(event) <= MAX_NAME_LENGTH:
+            raise InputError(
+                f"An event's name is text of 1 to {MAX_NAME_LENGTH} characters, not {event!r:.60}."
+            )
+        if is_derived(event):
+            raise InputError(f"{event!r} is a name that the model derives itself. Rename it.")
+        if len(self._counts) >= MAX_EVENT_TYPES:
+            raise InputError(
+                f"{event!r} is one more than the {MAX_EVENT_TYPES} event types that a model holds."
+                " Keep values such as counters and ids out of event names."
+            )

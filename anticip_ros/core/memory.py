@@ -1,0 +1,35 @@
+"""Short-term memory: the last occurrence of each event in this episode."""
+
+from typing import Any, NamedTuple
+
+
+class Trace(NamedTuple):
+    time: float
+    order: int
+    """Tells which of two events at the same time came first."""
+
+
+class ShortTermMemory:
+    def __init__(self) -> None:
+        self.traces: dict[str, Trace] = {}
+        self._stored = 0
+
+    def store(self, name: str, time: float) -> None:
+        """Replace any earlier occurrence."""
+        self._stored += 1
+        self.traces[name] = Trace(time, self._stored)
+
+    def is_first_since(self, name: str, earlier: str) -> bool:
+        """The first-occurrence rule: `earlier` is remembered, and no `name` has come after it."""
+        trace, own = self.traces.get(earlier), self.traces.get(name)
+        return trace is not None and (own is None or own.order <= trace.order)
+
+    def clear(self) -> None:
+        self.traces.clear()
+
+    def state(self) -> dict[str, Any]:
+        return {"traces": dict(self.traces), "stored": self._stored}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.traces = {name: Trace(*trace) for name, trace in state["traces"].items()}
+        self._stored = state["stored"]

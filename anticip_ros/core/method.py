@@ -1,0 +1,75 @@
+"""What the pipeline asks of a learning method, and what it lends to it."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+from anticip_ros.core.memory import ShortTermMemory
+from anticip_ros.core.omissions import Omissions
+from anticip_ros.core.results import DelayDistribution, Expectation, Link, Relation
+from anticip_ros.core.sequences import Sequences
+
+
+class Method(ABC):
+    """The internal model of the paper's figure 3.
+
+    A method reads `memory`, adds and removes `sequences`, and sets and settles the deadlines in
+    `omissions`. The pipeline fills the memory, derives the events, and saves all three.
+    """
+
+    settings_type: ClassVar[type[Any]]
+    """A frozen dataclass that raises `InputError` for a bad value."""
+
+    def __init__(self, settings: Any) -> None:
+        self.settings = settings
+        self.memory = ShortTermMemory()
+        self.sequences = Sequences(self.memory)
+        self.omissions = Omissions()
+        self.learning = True
+        """While false, what is pending is still followed, and nothing is learned."""
+        self.actions: set[str] = set()
+        self.rewarded: set[str] = set()
+
+    @abstractmethod
+    def is_salient(self, event: str) -> bool:
+        """Whether an observed event goes on to memory and learning. Derived ones always do."""
+
+    @abstractmethod
+    def learn(self, event: str, time: float) -> None:
+        """Take in an event. Short-term memory still holds its previous occurrence."""
+
+    @abstractmethod
+    def pass_time(self, now: float) -> None:
+        """Called before the events of each `observe`, `advance` and omission."""
+
+    @abstractmethod
+    def anchor(self, began: float, ended: float) -> float:
+        """The time at which a sequence is remembered."""
+
+    @abstractmethod
+    def new_episode(self) -> None: ...
+
+    @abstractmethod
+    def probability(self, event: str, now: float, within: float) -> float: ...
+
+    @abstractmethod
+    def surprise(self, event: str, time: float) -> float:
+        """The bits that `event` would carry if it were the next event, at `time`."""
+
+    @abstractmethod
+    def expectations(self, now: float) -> list[Expectation]: ...
+
+    @abstractmethod
+    def links(self) -> list[Link]: ...
+
+    @abstractmethod
+    def relation(self, cause: str, effect: str) -> Relation: ...
+
+    @abstractmethod
+    def delay_distribution(self, cause: str, effect: str) -> DelayDistribution | None: ...
+
+    @abstractmethod
+    def state(self) -> dict[str, Any]:
+        """A snapshot, in JSON values and numpy arrays, that later learning leaves alone."""
+
+    @abstractmethod
+    def restore(self, state: dict[str, Any]) -> None: ...

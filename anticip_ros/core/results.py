@@ -1,0 +1,63 @@
+"""What a model answers with. Times and delays are in seconds."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """The paper's two confidences for a pair of events."""
+
+    tau: float
+    """How much the cause sharpens the time of the effect (equation 5)."""
+    kappa: float
+    """How much the two belong together, whatever the delay (equation 9)."""
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """`cause` brings `effect`. A cause that prevents `b` has the effect `missed(b)`."""
+
+    cause: str
+    effect: str
+    delay: float
+    """The typical delay."""
+    probability: float
+    """How often the cause brings the effect."""
+    earliest: float
+    """The shortest delay to expect."""
+    latest: float
+    """The longest delay to expect."""
+    tau: float
+    kappa: float
+    evidence: float
+    """In bits."""
+    trials: int
+    """How many occurrences of the cause the figures rest on."""
+
+
+@dataclass(frozen=True, slots=True)
+class DelayDistribution:
+    """When a link's effect comes, given that it does: `masses[i]` lies between two `edges`."""
+
+    edges: tuple[float, ...]
+    masses: tuple[float, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Expectation:
+    """`event` is still to come, with this probability, between `earliest` and `latest`."""
+
+    event: str
+    cause: str
+    probability: float
+    earliest: float
+    due: float
+    latest: float
+    cause_time: float
+
+    @property
+    def reason(self) -> str:
+        return (
+            f"{self.event} expected {self.due - self.cause_time:.3g} s after {self.cause}"
+            f" ({self.probability:.2f})"
+        )

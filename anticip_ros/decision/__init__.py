@@ -1,0 +1,1 @@
+"""Expectations and rewards in, a decision out."""

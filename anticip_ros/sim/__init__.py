@@ -1,0 +1,1 @@
+"""The Gazebo process, its bridge and the scenarios."""

@@ -1,0 +1,1 @@
+"""Bags, event logs, the config and the model file."""
