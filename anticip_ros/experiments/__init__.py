@@ -1,0 +1,1 @@
+"""The experiments of Capdepuy, Polani and Nehaniv, and those that they left undone."""
