@@ -1,0 +1,1 @@
+"""The architecture of Capdepuy, Polani and Nehaniv, as published. Equations go by its numbers."""
