@@ -21,7 +21,17 @@ setup(
         (f"share/{PACKAGE}/launch", glob("launch/*.launch.py")),
         (f"share/{PACKAGE}/config", glob("config/*.yaml")),
     ],
-    install_requires=["jinja2", "matplotlib", "numpy>=1.21", "pyyaml", "rich", "rosbags", "scipy"],
+    install_requires=[
+        "backports.zstd; python_version < '3.14'",
+        "jinja2",
+        "lz4",
+        "matplotlib",
+        "numpy>=1.21",
+        "pyyaml",
+        "rich",
+        "rosbags>=0.11",
+        "scipy",
+    ],
     extras_require={"dask": ["distributed"], "test": ["hypothesis", "pytest"]},
     entry_points={"console_scripts": ["anticip = anticip_ros.cli.main:main"]},
 )

@@ -1,63 +1,212 @@
-"""The model file: a zip archive of one JSON document and its numpy arrays, with no pickle."""
+"""The model file: a zip archive of JSON and raw arrays, so that reading one can run no code.
 
+The archive's comment, which ends the file, is the CRC-32 of every byte before it.
+"""
+
+import fcntl
+import hashlib
 import io
 import json
+import math
 import os
-import secrets
+import shutil
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 
 from anticip_ros.errors import InputError
 
 FORMAT_VERSION = 1
+MAX_MODEL_BYTES = 2**30
+"""Of the file, and of its content once unpacked."""
+
+HEADER, STATE, ARRAYS = "header.json", "state.json", "arrays.bin"
+ARRAY_KINDS = "biufcU"
+CHECKSUM_LENGTH = 8
 
 Model = TypeVar("Model")
 
 
+class SaveError(InputError, OSError):
+    """A file could not be written. What was there before is as it was."""
+
+
 def write_model(path: str | os.PathLike[str], kind: str, state: dict[str, Any]) -> None:
-    """Replace `path` at once, so that a reader finds the old model or the new one."""
-    arrays: list[Any] = []
-
-    def set_aside(value: Any) -> Any:
-        if isinstance(value, np.generic):
-            return value.item()
-        arrays.append(value)
-        return {"__array__": len(arrays) - 1}
-
-    document = {"format_version": FORMAT_VERSION, "kind": kind, "state": state}
+    """Save a state of JSON values and numpy arrays. It replaces only a sound model of its kind."""
+    members = _encode(kind, state)
+    if sum(map(len, members.values())) > MAX_MODEL_BYTES:
+        raise SaveError(f"Cannot save {path}: the model is over the limit of 1 GiB.")
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr("model.json", json.dumps(document, default=set_aside))
-        for number, array in enumerate(arrays):
-            with archive.open(f"{number}.npy", "w") as member:
-                np.save(member, array, allow_pickle=False)
-    draft = Path(f"{path}.{secrets.token_hex(4)}.tmp")
-    with draft.open("xb") as file:
-        file.write(buffer.getvalue())
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+        archive.comment = b"0" * CHECKSUM_LENGTH
+        for name, content in members.items():
+            # A bare ZipInfo has a fixed date, so equal models give equal bytes.
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+    body = buffer.getvalue()[:-CHECKSUM_LENGTH]
+    with replacing(path) as file:
+        _check_target(path, kind)
+        file.write(body + _checksum(body))
 
 
 def read_model(
     path: str | os.PathLike[str], kind: str, build: Callable[[dict[str, Any]], Model]
 ) -> Model:
+    archive, header = _open(path, kind)
     try:
-        with zipfile.ZipFile(path) as archive:
+        arrays = archive.read(ARRAYS)
 
-            def put_back(value: dict[str, Any]) -> Any:
-                if list(value) != ["__array__"]:
-                    return value
-                return np.load(io.BytesIO(archive.read(f"{value['__array__']}.npy")))
+        def put_back(value: dict[str, Any]) -> Any:
+            if header["array_key"] not in value:
+                return value
+            type_code, shape, offset = value[header["array_key"]]
+            return np.frombuffer(arrays, type_code, math.prod(shape), offset).reshape(shape).copy()
 
-            document = json.loads(archive.read("model.json"), object_hook=put_back)
-        if document["format_version"] != FORMAT_VERSION or document["kind"] != kind:
-            raise ValueError(f"it is not a version {FORMAT_VERSION} {kind} model")
-        return build(document["state"])
-    except (OSError, zipfile.BadZipFile, zlib.error, LookupError, TypeError, ValueError) as error:
-        raise InputError(f"Cannot read the model {path}: {error}") from error
+        return build(json.loads(archive.read(STATE), object_hook=put_back))
+    except Exception as error:  # `build` can fail in any way on a state that is not its own.
+        raise InputError(
+            f"Cannot read the model {path}: it is damaged ({error!r:.200})."
+        ) from error
+
+
+def check_can_save(path: str | os.PathLike[str], kind: str) -> None:
+    """Raise now what `write_model` would raise after the work is done."""
+    with _draft(path):
+        _check_target(path, kind)
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` at once when it is whole, or never."""
+    target = Path(os.path.realpath(path))
+    with _draft(path) as file:
+        yield file
+        file.flush()
+        if target.exists():
+            with suppress(PermissionError):  # FAT, as on a memory card, has no modes.
+                shutil.copymode(target, file.name)
+        os.fsync(file.fileno())
+        Path(file.name).replace(target)
+    with suppress(OSError):  # Not every file system can sync a folder.
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+@contextmanager
+def _draft(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """The empty draft of `path`, locked against other writers.
+
+    Its name is always the same, so the next save takes over what a killed one left.
+    """
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".{target.name}.draft"
+    try:
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise SaveError(f"Cannot save {path}: it is not a file that may be written.")
+        while True:
+            with open(draft, "ab", opener=_without_following_links) as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                if not _is_at(file, draft):
+                    continue  # The writer before us has moved or removed it.
+                try:
+                    file.truncate(0)
+                    yield file
+                    return
+                finally:
+                    if _is_at(file, draft):
+                        draft.unlink()
+    except SaveError:
+        raise
+    except OSError as error:
+        raise SaveError(f"Cannot save {path}: {error.strerror}. Nothing was changed.") from error
+
+
+def _without_following_links(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW, 0o666)
+
+
+def _is_at(file: BinaryIO, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+    except FileNotFoundError:
+        return False
+
+
+def _check_target(path: str | os.PathLike[str], kind: str) -> None:
+    if Path(path).exists() and Path(path).stat().st_size:
+        try:
+            _open(path, kind)
+        except InputError as error:
+            raise SaveError(
+                f"{error} It is not overwritten: move it away, or save under another name."
+            ) from error
+
+
+def _open(path: str | os.PathLike[str], kind: str) -> tuple[zipfile.ZipFile, dict[str, Any]]:
+    """The archive and its header, once the version, the checksum and the kind are right."""
+
+    def refusal(reason: str) -> InputError:
+        return InputError(f"Cannot read the model {path}: {reason}.")
+
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(64)
+            if not content.startswith(b"PK") or HEADER.encode() not in content:
+                raise refusal("it is not a model file" if content else "it is empty")
+            if os.fstat(file.fileno()).st_size > MAX_MODEL_BYTES:
+                raise refusal("it is over the limit of 1 GiB")
+            content += file.read()
+    except OSError as error:
+        raise refusal(str(error.strerror)) from error
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        too_large = sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES
+        with archive.open(HEADER) as member:
+            header = json.loads(member.read(2**16))
+        version = int(header["format_version"])
+    except Exception as error:  # zipfile alone raises seven kinds on damaged input.
+        raise refusal("it is damaged or cut short") from error
+    if version > FORMAT_VERSION:
+        raise refusal(
+            f"its format, version {version}, is newer than {FORMAT_VERSION}. Upgrade anticip_ros"
+        )
+    if version < 1 or content[-CHECKSUM_LENGTH:] != _checksum(content[:-CHECKSUM_LENGTH]):
+        raise refusal("it is damaged")
+    if too_large:
+        raise refusal("it is over the limit of 1 GiB")
+    if header.get("kind") != kind:
+        raise refusal(f"it is of the kind {header.get('kind')!r:.60}, not {kind!r}")
+    return archive, header
+
+
+def _encode(kind: str, state: dict[str, Any], array_key: str = "__array__") -> dict[str, bytes]:
+    arrays = io.BytesIO()
+    count = 0
+
+    def set_aside(value: Any) -> Any:
+        nonlocal count
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(value, np.ndarray) or value.dtype.kind not in ARRAY_KINDS:
+            raise TypeError(f"A model holds JSON values and plain arrays, not {value!r:.60}.")
+        count += 1
+        place = [value.dtype.str, value.shape, arrays.tell()]
+        arrays.write(value.tobytes())
+        return {array_key: place}
+
+    text = json.dumps(state, default=set_aside, separators=(",", ":")).encode()
+    if text.count(array_key.encode()) != count:  # A name in the state looks like our key.
+        return _encode(kind, state, hashlib.sha256(text).hexdigest())
+    header = {"format_version": FORMAT_VERSION, "kind": kind, "array_key": array_key}
+    return {HEADER: json.dumps(header).encode(), STATE: text, ARRAYS: arrays.getvalue()}
+
+
+def _checksum(body: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(body)

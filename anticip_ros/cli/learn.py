@@ -1,0 +1,108 @@
+"""`anticip learn`: a model from bags and event logs."""
+
+import argparse
+import sys
+from collections.abc import Callable, Mapping
+
+from anticip_ros.cli.shared import (
+    add_recording_arguments,
+    perception_of,
+    printable,
+    progress_bar,
+)
+from anticip_ros.core.anticipator import Anticipator
+from anticip_ros.errors import InputError
+from anticip_ros.storage.config import Config, load_config
+from anticip_ros.storage.model_file import check_can_save
+from anticip_ros.storage.recordings import Episode, read_episodes
+
+EVENTS_PER_UPDATE = 1000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a bag or an event log")
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="the file to write")
+    parser.add_argument("-c", "--config", help="the YAML file of events, actions and settings")
+    parser.add_argument(
+        "--from",
+        "--model",
+        dest="start",
+        metavar="MODEL",
+        help="go on from this model, which may be the output",
+    )
+    add_recording_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    config = load_config(arguments.config)
+    check_can_save(arguments.output, "anticipator")
+    model = _resumed(arguments.start, config) if arguments.start else config.new_model()
+    model.declare(config.acting.actions, config.acting.rewards)
+    was_learning, model.learning = model.learning, True
+    events = episodes = 0
+    with progress_bar("Reading", "Learning") as progress:
+        for episode in read_episodes(
+            arguments.inputs,
+            perception_of(model),
+            arguments.msg,
+            arguments.jobs,
+            arguments.scheduler,
+            progress,
+        ):
+            _learn(model, episode, config.acting.taught, lambda share: progress(share, 1))
+            events, episodes = events + len(episode.events), episodes + 1
+    model.learning = was_learning
+    model.save(arguments.output)
+    if not events:
+        print("warning: there are no events in the input. Try `anticip init`.", file=sys.stderr)
+    print(
+        f"{printable(arguments.output)}: {_counted(len(model.links()), 'link')} after"
+        f" {_counted(events, 'event')} in {_counted(episodes, 'episode')}."
+    )
+    return 0
+
+
+def _resumed(path: str, config: Config) -> Anticipator:
+    """The saved model, unless the config would change what its links mean."""
+    model, plain = Anticipator.load(path), load_config(None)
+    differing = [
+        name
+        for name, value in config.settings.items()
+        if getattr(model.method.settings, name, None) != value
+    ]
+    if config.method not in (plain.method, model.method_name):
+        differing = ["method"]
+    if config.perception.to_json() not in (
+        plain.perception.to_json(),
+        perception_of(model).to_json(),
+    ):
+        differing.append("events")
+    if differing:
+        raise InputError(
+            f"{path} was learned with other {', '.join(differing)} than the config gives."
+            " Leave them out of the config, or learn a new model without --from."
+        )
+    return model
+
+
+def _learn(
+    model: Anticipator,
+    episode: Episode,
+    taught: Mapping[str, str],
+    progress: Callable[[float], None],
+) -> None:
+    model.new_episode()
+    try:
+        for number, (name, time) in enumerate(episode.events):
+            model.observe(taught.get(name, name), time)
+            if not number % EVENTS_PER_UPDATE:
+                progress(number / len(episode.events))
+        model.advance(episode.end)
+    except InputError as error:
+        raise InputError(f"{printable(episode.name)}: {error}") from error
+    model.new_episode()  # Whoever loads the model has another clock.
+    progress(1)
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,80 @@
+"""What several subcommands have in common."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from anticip_ros.report.text import printable
+
+if TYPE_CHECKING:
+    from anticip_ros.core.anticipator import Anticipator
+    from anticip_ros.perception.config import PerceptionConfig
+    from anticip_ros.storage.event_log import Episode
+
+__all__ = ["add_recording_arguments", "episodes_of", "perception_of", "printable", "progress_bar"]
+
+MOST_JOBS_BY_DEFAULT = 8
+
+
+def add_recording_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading bags")
+    group.add_argument(
+        "--msg",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="a .msg file, or a folder with some, for types that a bag does not define",
+    )
+    group.add_argument(
+        "-j",
+        "--jobs",
+        type=_positive,
+        default=min(os.cpu_count() or 1, MOST_JOBS_BY_DEFAULT),
+        metavar="N",
+        help="how many bags to read at once (default: %(default)s)",
+    )
+    group.add_argument("--scheduler", metavar="ADDRESS", help="read the bags on this Dask cluster")
+
+
+def episodes_of(
+    paths: Iterable[str], config: "PerceptionConfig", arguments: argparse.Namespace
+) -> Iterator["Episode"]:
+    """The episodes of recordings, read as `add_recording_arguments` asks, with a progress bar."""
+    from anticip_ros.storage.recordings import read_episodes
+
+    with progress_bar("Reading") as progress:
+        yield from read_episodes(
+            paths, config, arguments.msg, arguments.jobs, arguments.scheduler, progress
+        )
+
+
+def perception_of(model: "Anticipator") -> "PerceptionConfig":
+    """The perception settings that the model was learned with."""
+    from anticip_ros.perception.config import PerceptionConfig
+
+    saved = model.metadata.get("perception")
+    return PerceptionConfig.from_json(saved) if saved else PerceptionConfig()
+
+
+@contextmanager
+def progress_bar(*descriptions: str) -> Iterator[Callable[..., None]]:
+    """Gives `update(share_done, bar=0)`, for a bar of each description, drawn on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda share, bar=0: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+        tasks = [bars.add_task(escape(description), total=1) for description in descriptions]
+        yield lambda share, bar=0: bars.update(tasks[bar], completed=share)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above zero")
+    return int(text)

@@ -1,0 +1,178 @@
+"""Reads a bag of any format as one series of messages, and loses none in silence."""
+
+import sqlite3
+import struct
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from anticip_ros.errors import InputError
+from anticip_ros.storage.bags.container import Container, DamageError, Run, in_time_order
+from anticip_ros.storage.bags.decoding import Decoder
+from anticip_ros.storage.bags.definitions import Definitions
+from anticip_ros.storage.bags.files import open_container, storage_files
+
+ENCODINGS = ("cdr", "ros1")
+SPLIT_OVERLAP = 10**9
+"""Nanoseconds by which the parts of one recording may overlap."""
+
+Wanted = Callable[[str, str], bool]
+"""Whether to read a topic, given its name and its type."""
+
+
+class Message(NamedTuple):
+    topic: str
+    type_name: str
+    time: float
+    """When it was recorded, in seconds."""
+    message: Any
+    latched: bool
+
+
+def everything(topic: str, type_name: str) -> bool:
+    return True
+
+
+def print_warning(text: str) -> None:
+    print(f"warning: {text}", file=sys.stderr)
+
+
+def read_bag(
+    path: str | Path, wanted: Wanted = everything, msg_paths: Iterable[str | Path] = ()
+) -> Iterator[Message]:
+    """The messages of the wanted topics in time order. No other topic is decoded."""
+    with Bag(path, msg_paths) as bag:
+        yield from bag.messages(wanted)
+
+
+class Bag(ExitStack):
+    """A ROS 2 folder, or one MCAP, sqlite3 or ROS 1 file. Nothing is written in or beside it."""
+
+    def __init__(
+        self,
+        path: str | Path,
+        msg_paths: Iterable[str | Path] = (),
+        warn: Callable[[str], None] = print_warning,
+    ) -> None:
+        super().__init__()
+        self.path = Path(path)
+        self._warn = warn
+        self._definitions = Definitions(msg_paths)
+        try:
+            self._containers = self._open()
+        except BaseException:
+            self.close()
+            raise
+        channels = [each for file in self._containers.values() for each in file.channels.values()]
+        self.topics = {channel.topic: channel.type_name for channel in channels}
+        self.latched = {channel.topic for channel in channels if channel.latched}
+        spans = [file.span for file in self._containers.values() if file.span] or [(0, 0)]
+        self.start = min(first for first, _ in spans) / 10**9
+        self.end = max(last for _, last in spans) / 10**9
+        if foreign := {c.topic: c.encoding for c in channels if c.encoding not in ENCODINGS}:
+            listing = ", ".join(f"{topic} ({encoding})" for topic, encoding in foreign.items())
+            if len(foreign) == len(self.topics):
+                raise InputError(f"{path} holds no ROS messages, only {listing}.")
+            warn(f"{path}: left out what is not a ROS message: {listing}.")
+            self.topics = {name: kind for name, kind in self.topics.items() if name not in foreign}
+
+    def messages(self, wanted: Wanted = everything) -> Iterator[Message]:
+        return self._read(wanted, serialized=False)
+
+    def serialized(self, wanted: Wanted = everything) -> Iterator[Message]:
+        """Like `messages`, with each message as CDR bytes."""
+        return self._read(wanted, serialized=True)
+
+    def _open(self) -> dict[Path, Container]:
+        files, listed = storage_files(self.path, self._warn)
+        containers = {}
+        for file in files:
+            if len(files) > 1 and not file.stat().st_size:
+                self._warn(f"{file} is empty. The bag's other files are read.")
+                continue
+            with _naming(file):
+                containers[file] = container = open_container(file, self._scratch_folder)
+            if container.cut_short:
+                if container.span is None and len(files) == 1:
+                    raise InputError(f"{file} was cut short before its first whole message.")
+                first, last = container.span or (0, 0)
+                self._warn(
+                    f"{file} was cut short. Reading the {(last - first) / 1e9:.1f} s that are"
+                    f" whole, up to time {last / 1e9:.3f}."
+                )
+        if not containers:
+            raise InputError(f"Cannot read {self.path}: all its files are empty.")
+        spans = sorted((each.span, file.name) for file, each in containers.items() if each.span)
+        for ((_, end), earlier), ((start, _), later) in pairwise([] if listed else spans):
+            if start < end - SPLIT_OVERLAP:
+                raise InputError(
+                    f"{self.path}: {earlier} and {later} overlap in time, so they are not parts of"
+                    " one recording. Give the files one by one."
+                )
+        return containers
+
+    def _scratch_folder(self) -> Path:
+        return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="anticip-")))
+
+    def _read(self, wanted: Wanted, serialized: bool) -> Iterator[Message]:
+        decoders: dict[Any, Decoder] = {}
+        runs = []
+        for file, container in self._containers.items():
+            by_id = {
+                key: decoders.setdefault(channel, Decoder(channel, self._definitions, serialized))
+                for key, channel in container.channels.items()
+                if channel.encoding in ENCODINGS and wanted(channel.topic, channel.type_name)
+            }
+            runs += [(_named(run, file), by_id) for run in container.runs(by_id)]
+        new = tuple.__new__  # A third of the cost of `Message(...)`.
+        for (time, key, data), by_id in in_time_order(runs):
+            decoder = by_id[key]
+            try:
+                message = decoder.decode(data)
+            except Exception:
+                with _naming(self.path):
+                    message = decoder.recover(data)
+                if message is None:
+                    continue
+            decoder.decoded += 1
+            topic, type_name, _, _, latched = decoder.channel
+            yield new(Message, (topic, type_name, time / 10**9, message, latched))
+        for decoder in decoders.values():
+            self._report_undecodable(decoder)
+
+    def _report_undecodable(self, decoder: Decoder) -> None:
+        topic, type_name = decoder.channel[:2]
+        if decoder.undecodable and not decoder.decoded:
+            raise InputError(
+                f"{self.path}: none of the {decoder.undecodable} messages on {topic} decodes as"
+                f" {type_name}. Give the .msg files that it was recorded with, using --msg, or"
+                " leave the topic out in the config."
+            )
+        if decoder.undecodable:
+            self._warn(
+                f"{self.path}: skipped {decoder.undecodable} of"
+                f" {decoder.undecodable + decoder.decoded} messages on {topic}, which do not"
+                f" decode as {type_name}."
+            )
+
+
+def _named(run: Run, file: Path) -> Run:
+    def records() -> Iterator[Any]:
+        with _naming(file):
+            yield from run.records
+
+    return Run(run.start, records())
+
+
+@contextmanager
+def _naming(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except (DamageError, InputError, sqlite3.Error) as error:
+        raise InputError(f"Cannot read {file}: {str(error).rstrip('.')}.") from error
+    except (struct.error, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"Cannot read {file}: it is damaged ({error!r}).") from error

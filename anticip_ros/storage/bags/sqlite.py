@@ -1,0 +1,58 @@
+"""The sqlite3 files of rosbag2, from Dashing on."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from anticip_ros.storage.bags.container import (
+    Channel,
+    Container,
+    Record,
+    Run,
+    full_type_name,
+    offers_latching,
+)
+
+MAGIC = b"SQLite format 3\0"
+
+
+class SqliteFile(Container):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        with self._connect() as database:
+            database.row_factory = sqlite3.Row
+            definitions = {}
+            if database.execute("PRAGMA table_info(message_definitions)").fetchone():
+                query = "SELECT topic_type, encoded_message_definition FROM message_definitions"
+                definitions = dict(database.execute(query).fetchall())
+            for topic in map(dict, database.execute("SELECT * FROM topics")):
+                self.channels[topic["id"]] = Channel(
+                    topic["name"],
+                    full_type_name(topic["type"]),
+                    topic.get("serialization_format") or "cdr",
+                    definitions.get(topic["type"], ""),
+                    offers_latching(topic.get("offered_qos_profiles", "")),
+                )
+            # Asked for apart, each comes straight from the index.
+            first, last = (
+                database.execute(f"SELECT {end}(timestamp) FROM messages").fetchone()[0]
+                for end in ("MIN", "MAX")
+            )
+        self.span = None if first is None else (first, last)
+
+    def runs(self, wanted: Collection[int]) -> list[Run]:
+        return [Run(self.span[0], self._records(wanted))] if self.span and wanted else []
+
+    def _records(self, wanted: Collection[int]) -> Iterator[Record]:
+        with self._connect() as database:
+            yield from database.execute(
+                "SELECT timestamp, topic_id, data FROM messages"
+                f" WHERE topic_id IN ({','.join('?' * len(wanted))}) ORDER BY timestamp, id",
+                list(wanted),
+            )
+
+    def _connect(self) -> closing[sqlite3.Connection]:
+        # Without `immutable`, sqlite may write files beside the bag.
+        address = f"{self.path.resolve().as_uri()}?immutable=1"
+        return closing(sqlite3.connect(address, uri=True, check_same_thread=False))
