@@ -14,7 +14,15 @@ if TYPE_CHECKING:
     from anticip_ros.perception.config import PerceptionConfig
     from anticip_ros.storage.event_log import Episode
 
-__all__ = ["add_recording_arguments", "episodes_of", "perception_of", "printable", "progress_bar"]
+__all__ = [
+    "MOST_JOBS_BY_DEFAULT",
+    "add_recording_arguments",
+    "episodes_of",
+    "perception_of",
+    "positive",
+    "printable",
+    "progress_bar",
+]
 
 MOST_JOBS_BY_DEFAULT = 8
 
@@ -31,7 +39,7 @@ def add_recording_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "-j",
         "--jobs",
-        type=_positive,
+        type=positive,
         default=min(os.cpu_count() or 1, MOST_JOBS_BY_DEFAULT),
         metavar="N",
         help="how many bags to read at once (default: %(default)s)",
@@ -74,7 +82,7 @@ def progress_bar(*descriptions: str) -> Iterator[Callable[..., None]]:
         yield lambda share, bar=0: bars.update(tasks[bar], completed=share)
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above zero")
     return int(text)

@@ -53,6 +53,7 @@ def on_cluster(
 ) -> Generator[Result, None, None]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.exceptions import WorkerStartTimeoutError
     except ImportError as error:
         raise InputError("--scheduler needs Dask: pip install 'anticip_ros[dask]'.") from error
     try:
@@ -64,7 +65,7 @@ def on_cluster(
             client.wait_for_workers(1, timeout=WORKER_SECONDS)
             for future in client.map(function, items, pure=False):
                 yield future.result()
-        except (TimeoutError, KilledWorker, CancelledError, ImportError) as error:
+        except (WorkerStartTimeoutError, KilledWorker, CancelledError, ImportError) as error:
             raise InputError(
                 f"The cluster at {scheduler} could not do the work: {error}. It needs workers that"
                 " have anticip_ros installed and see the bags at the same paths."

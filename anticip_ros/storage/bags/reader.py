@@ -174,5 +174,5 @@ def _naming(file: Path) -> Iterator[None]:
         yield
     except (DamageError, InputError, sqlite3.Error) as error:
         raise InputError(f"Cannot read {file}: {str(error).rstrip('.')}.") from error
-    except (struct.error, LookupError, TypeError, ValueError) as error:
+    except (struct.error, LookupError, TypeError, ValueError, RecursionError) as error:
         raise InputError(f"Cannot read {file}: it is damaged ({error!r}).") from error
