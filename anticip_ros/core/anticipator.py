@@ -16,7 +16,7 @@ from anticip_ros.core.events import (
     is_derived,
 )
 from anticip_ros.core.method import Method
-from anticip_ros.core.results import DelayDistribution, Expectation, Link, Relation
+from anticip_ros.core.results import CalibrationBin, DelayDistribution, Expectation, Link, Relation
 from anticip_ros.errors import InputError, not_found
 from anticip_ros.storage.model_file import read_model, write_model
 
@@ -57,6 +57,7 @@ class Anticipator:
         self._counts[event] = self._counts.get(event, 0) + self.method.learning
         if self.method.is_salient(event):
             derived += self._process(event, self._now, self._now)
+        self.method.reflect()
         return derived
 
     def advance(self, time: float) -> tuple[Event, ...]:
@@ -120,6 +121,10 @@ class Anticipator:
             pairs = (f"{link.cause} -> {link.effect}" for link in self.links())
             raise not_found("link", f"{cause} -> {effect}", pairs)
         return distribution
+
+    def calibration(self) -> list[CalibrationBin]:
+        """How the chances that causes were given, before their outcome, have turned out."""
+        return self.method.calibration()
 
     def declare(self, actions: Iterable[str] = (), rewarded: Iterable[str] = ()) -> None:
         """Name the events that are actions or carry a reward: saliency always lets them through."""

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from anticip_ros.core.memory import ShortTermMemory
 from anticip_ros.core.omissions import Omissions
-from anticip_ros.core.results import DelayDistribution, Expectation, Link, Relation
+from anticip_ros.core.results import CalibrationBin, DelayDistribution, Expectation, Link, Relation
 from anticip_ros.core.sequences import Sequences
 
 
@@ -36,6 +36,12 @@ class Method(ABC):
     @abstractmethod
     def learn(self, event: str, time: float) -> None:
         """Take in an event. Short-term memory still holds its previous occurrence."""
+
+    def reflect(self) -> None:  # noqa: B027
+        """Called once an observed event and all that it derives are in memory."""
+
+    def calibration(self) -> list[CalibrationBin]:
+        return []
 
     @abstractmethod
     def pass_time(self, now: float) -> None:

@@ -44,6 +44,15 @@ class DelayDistribution:
 
 
 @dataclass(frozen=True, slots=True)
+class CalibrationBin:
+    """Of `count` causes that were given about the `predicted` chance, the share that worked."""
+
+    predicted: float
+    observed: float
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
 class Expectation:
     """`event` is still to come, with this probability, between `earliest` and `latest`."""
 

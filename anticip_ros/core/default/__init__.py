@@ -1,0 +1,1 @@
+"""The default method: calibrated links of any delay, each backed by evidence."""

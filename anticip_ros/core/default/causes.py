@@ -1,0 +1,103 @@
+"""What is believed about one cause of one effect."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from anticip_ros.core.default.delays import Delays
+from anticip_ros.core.default.reliability import Reliability
+
+NEGLIGIBLE = 0.15
+"""A context is no link if it changes the chance by less than this share of the cause's best."""
+
+
+@dataclass(slots=True, eq=False)
+class Context:
+    """Occurrences of a cause that work equally often: all of them, or those in some sequence."""
+
+    name: str
+    """The cause itself, or a sequence that extends `parent` by one event."""
+    parent: str | None = None
+    fitted: float = 0.5
+    """How often it worked over the kept history."""
+    share: float = 0.0
+    """How many of the parent's occurrences become part of this sequence."""
+    evidence: float = 0.0
+    established: bool = False
+    lead: float = 0.0
+    """The typical time from the cause to the end of the sequence."""
+    longest_lead: float = 0.0
+    reliability: Reliability = field(default_factory=Reliability)
+
+    def state(self) -> list[Any]:
+        plain = [self.name, self.parent, self.fitted, self.share, self.evidence, self.established]
+        return [*plain, self.lead, self.longest_lead, self.reliability.state()]
+
+    @classmethod
+    def from_state(cls, state: list[Any]) -> "Context":
+        context = cls(*state[:-1])
+        context.reliability = Reliability.from_state(state[-1])
+        return context
+
+
+@dataclass(slots=True, eq=False)
+class Cause:
+    """Each occurrence brings at most one effect, after a delay that its contexts have in common."""
+
+    name: str
+    row: int
+    delays: Delays
+    contexts: list[Context]
+    """The plain cause first. An occurrence counts for the last one that it is part of."""
+    lean: float = 0.0
+    """The weight that forecasts give it: 1 once it is established."""
+
+    @property
+    def plain(self) -> Context:
+        return self.contexts[0]
+
+    def context(self, name: str | None) -> Context | None:
+        return next((context for context in self.contexts if context.name == name), None)
+
+    def blended_chance(self, context: Context, undecided: list[tuple[Context, float]]) -> float:
+        """The chance in `context`, allowing for each sequence that it joins with some chance."""
+        own = context.reliability.chance
+        total = max(1.0, sum(share for _, share in undecided))
+        return (
+            own
+            + sum(share * (other.reliability.chance - own) for other, share in undecided) / total
+        )
+
+    def overall_chance(self) -> float:
+        """How often it works, whatever comes with it."""
+        children = [(each, each.share) for each in self.contexts if each.parent == self.name]
+        return self.blended_chance(self.plain, children)
+
+    def listed(self) -> Iterator[tuple[Context, float, bool]]:
+        """The contexts that are links, each with its probability and whether it prevents."""
+        if not self.plain.established:
+            return
+        best = max(context.reliability.chance for context in self.contexts)
+        for context in self.contexts:
+            children = [each for each in self.contexts if each.parent == context.name]
+            doubtful = [(each, each.share) for each in children if not each.established]
+            chance = self.blended_chance(context, doubtful)
+            parent = self.context(context.parent)
+            change = chance - (parent.reliability.chance if parent else 0.0)
+            stopped = context.reliability.has_stopped and not doubtful
+            if not context.established or abs(change) < NEGLIGIBLE * best:
+                continue
+            if parent and change < 0:
+                yield context, -change / parent.reliability.chance, True
+            elif not stopped:
+                yield context, chance, False
+
+    def state(self) -> list[Any]:
+        contexts = [context.state() for context in self.contexts]
+        return [self.name, self.row, self.delays.state(), contexts, self.lean]
+
+    @classmethod
+    def from_state(cls, state: list[Any]) -> "Cause":
+        name, row, delays, contexts, lean = state
+        restored = [Context.from_state(context) for context in contexts]
+        return cls(name, row, Delays.from_state(delays), restored, lean)

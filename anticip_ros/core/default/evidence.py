@@ -1,0 +1,122 @@
+"""The evidence that an effect comes more often in some window after a cause than by chance."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from anticip_ros.core.default.history import History
+from anticip_ros.core.default.lattice import ROUNDING, SHORTEST_DELAY
+from anticip_ros.core.default.numerics import TINY, Floats, pairs_within, spread_indices
+
+WINDOWS_PER_WIDTH = 25
+"""With the window's sharpness, how many windows a search over all delays has in effect tried."""
+CONTROLS = 2000
+
+
+class Finding(NamedTuple):
+    evidence: float
+    """In nats, after paying for the choice of the window."""
+    shortest: float = 0.0
+    longest: float = 0.0
+    chance: float = 0.0
+
+
+NOTHING = Finding(-math.inf)
+
+
+class Baseline:
+    """An effect's occurrences, each weighted by how unexplained it is without the cause on trial."""
+
+    def __init__(self, history: History, effects: Floats, unexplained: Floats, rate: float) -> None:
+        self._history, self._effects, self._unexplained = history, effects, unexplained
+        self._rate = rate
+        self._running = np.append(0.0, unexplained.cumsum())
+
+    def weigh(self, causes: Floats, shortest: float, longest: float, enough: float) -> Finding:
+        """The best window within these delays. Under `enough` nats, the figure is an upper bound."""
+        window = self._best_window(causes, shortest, longest)
+        if window is None:
+            return NOTHING
+        start, end, width = window
+        hits = self._hits(causes, start, end)
+        # A window that is still open counts once it has been hit, and else for the part seen.
+        seen = np.maximum(((self._history.room(causes) - start) / (end - start)).clip(0, 1), hits)
+        # Occurrences in a burst share their window, and count as one trial between them.
+        weights = np.minimum(np.diff(causes, prepend=-np.inf) / width, 1)
+        count, trials = float(weights @ hits), float(weights @ seen)
+        price = math.log(WINDOWS_PER_WIDTH * max(end / width, 1))
+        by_chance = -math.expm1(-self._rate * width)
+        if _excess(count, trials, by_chance) - price >= enough:
+            control = self._control(causes, start, end) * width / (end - start)
+            by_chance = max(by_chance, control)
+        chance = (count / max(trials, TINY) - by_chance) / max(1 - by_chance, TINY)
+        return Finding(_excess(count, trials, by_chance) - price, start, end, chance)
+
+    def _hits(self, moments: Floats, start: float, end: float) -> Floats:
+        before, through = (
+            self._running[self._effects.searchsorted(moments + (delay + ROUNDING))]
+            for delay in (max(start, SHORTEST_DELAY), end)
+        )
+        return np.minimum(through - before, 1)
+
+    def _best_window(
+        self, causes: Floats, shortest: float, longest: float
+    ) -> tuple[float, float, float] | None:
+        """Start, end, and the width allowing for the edges having been fitted to the delays."""
+        step = self._history.lattice.step
+        cause, effect = pairs_within(
+            causes, self._effects, max(shortest, SHORTEST_DELAY), longest + ROUNDING, 12
+        )
+        if len(cause) < 2:
+            return None
+        ticks = np.ceil((self._effects[effect] - causes[cause] - ROUNDING) / step)
+        order = ticks.argsort()
+        ticks, running = ticks[order], np.append(0.0, self._unexplained[effect][order].cumsum())
+        # Edges go where the weight is, and not where occurrences are explained already.
+        marks = ticks[running[1:].searchsorted(running[-1] * _EDGE_SHARES).clip(0, len(ticks) - 1)]
+        counts = (
+            running[ticks.searchsorted(marks, "right")] - running[ticks.searchsorted(marks), None]
+        )
+        counts = np.where(marks >= marks[:, None], counts, 0).clip(1 + 1e-3, None)
+        widths = (np.abs(marks - marks[:, None]) * (counts + 1) / (counts - 1) + 1) * step
+        expected = len(causes) * self._rate * widths
+        counts = np.minimum(counts, len(causes))
+        scores = counts * np.log(counts / expected) - counts + expected + counts**2 / len(causes)
+        scores = np.where((counts > expected) & (counts > 1.5), scores + np.log(widths), -np.inf)
+        first, last = np.unravel_index(scores.argmax(), scores.shape)
+        if scores[first, last] == -np.inf:
+            return None
+        return (marks[first] - 1) * step, marks[last] * step, widths[first, last]
+
+    def _control(self, causes: Floats, start: float, end: float) -> float:
+        """How often the window is hit from moments like the cause's, at which it did not occur.
+
+        They lie one gap of either event away from real ones, so they share whatever sampling
+        grid, drift or pauses the two events have.
+        """
+        anchors = causes[spread_indices(len(causes), CONTROLS // 8)]
+        gaps = np.concatenate([np.diff(causes), np.diff(self._effects)])
+        gaps = gaps[gaps > end - start]
+        gaps = gaps[spread_indices(len(gaps), CONTROLS // (2 * len(anchors)))]
+        moments = (np.concatenate([gaps, -gaps])[:, None] + anchors).ravel()
+        moments = moments[(moments >= causes[0]) & (self._history.room(moments) >= end)]
+        reach = end - start - ROUNDING
+        moments = moments[
+            causes.searchsorted(moments - reach) == causes.searchsorted(moments + reach)
+        ]
+        # The constants keep a handful of controls from claiming that chance is nil, or certain.
+        return float(self._hits(moments, start, end).sum() + 0.5) / (len(moments) + 40)
+
+
+_EDGE_SHARES = np.array([0.001, 0.02, *np.linspace(0.05, 0.95, 16), 0.98, 0.999])
+
+
+def _excess(hits: float, trials: float, by_chance: float) -> float:
+    """The log-likelihood ratio of the hit rate seen against the one by chance, if it is higher."""
+    if hits <= trials * by_chance:
+        return 0.0
+    misses = max(trials - hits, TINY)
+    return hits * math.log(hits / (trials * by_chance)) + misses * math.log(
+        misses / (trials * (1 - by_chance))
+    )

@@ -1,0 +1,183 @@
+"""Shares an effect's recent occurrences among its causes and the background.
+
+Each occurrence of a cause brings at most one effect, so this is a matching. Belief propagation
+solves it (Williams and Lau, "Approximate evaluation of marginal association probabilities with
+belief propagation"), in turn with new estimates of each cause's chance and delays.
+"""
+
+from collections.abc import Sequence as Many
+
+import numpy as np
+
+from anticip_ros.core.default.causes import Cause
+from anticip_ros.core.default.delays import Delays, estimate_delays
+from anticip_ros.core.default.history import History
+from anticip_ros.core.default.lattice import ROUNDING, SHORTEST_DELAY
+from anticip_ros.core.default.numerics import (
+    TINY,
+    Floats,
+    Indices,
+    coin_likelihood,
+    pairs_within,
+)
+from anticip_ros.core.sequences import Sequence
+
+SPAN = 256
+"""How many of an effect's latest occurrences are fitted."""
+CANDIDATES_PER_OCCURRENCE = 12
+DELAY_CHANGE = 10.0
+"""The nats at which older delays are taken to belong to a world that has gone."""
+
+
+class Trials:
+    """The occurrences of one cause, with a working copy of its figures."""
+
+    def __init__(
+        self, cause: Cause, delays: Delays, history: History, since: float, effects: Floats
+    ) -> None:
+        self.cause, self.delays, self.optimism = cause, delays, 0.0
+        self.times = history.occurrences(cause.row, since - delays.typical)
+        self.room = history.room(self.times)
+        self.ends = {cause.name: self.times}
+        """For each context, when each occurrence became part of it, or NaN."""
+        self.context: Indices = np.zeros(len(self.times), dtype=np.intp)
+        self.chances = np.array([context.fitted for context in cause.contexts])
+        self.shares = self.ratios = self.offers = np.zeros(0)
+        self._effects = effects
+        self._pair()
+
+    def join(self, index: int, sequence: Sequence, other: Floats) -> None:
+        """Find the occurrences of context `index`; `other` are the times of its added event."""
+        parent = self.ends[self.cause.contexts[index].parent or self.cause.name]
+        members = np.flatnonzero(~np.isnan(parent))
+        ends = np.full(len(parent), np.nan)
+        if sequence.second == self.cause.contexts[index].parent:
+            _, seconds = _completions(other, parent[members], sequence)
+            ends[members[seconds]] = parent[members[seconds]]
+        else:
+            firsts, seconds = _completions(parent[members], other, sequence)
+            ends[members[firsts]] = other[seconds]
+        self.ends[sequence.name] = ends
+        self.context[~np.isnan(ends)] = index
+
+    def refit_delays(self, step: float) -> None:
+        if self.shares.sum() < 1:
+            return
+        weights = self.shares * self._since_last_change()
+        self.delays, self.optimism = estimate_delays(self.lags, weights, step)
+        self._pair()
+
+    def _since_last_change(self) -> Floats:
+        """1 for the pairs since delays last moved from one side of the median to the other."""
+        trials = self.shares.cumsum()
+        longer = (self.shares * (self.lags > self.delays.typical + ROUNDING)).cumsum()
+        split = coin_likelihood(longer, trials)
+        split += coin_likelihood(longer[-1] - longer, trials[-1] - trials)
+        change = int(split.argmax())
+        changed = split[change] - split[-1] > DELAY_CHANGE and trials[-1] - trials[change] > 3
+        return np.asarray(np.arange(len(trials)) > (change if changed else -1), dtype=float)
+
+    def _pair(self) -> None:
+        shortest = max(self.delays.start + ROUNDING, SHORTEST_DELAY)
+        self.trial, self.effect = pairs_within(
+            self.times,
+            self._effects,
+            shortest,
+            self.delays.end + ROUNDING,
+            CANDIDATES_PER_OCCURRENCE,
+        )
+        self.lags = self._effects[self.effect] - self.times[self.trial]
+        self.densities = self.delays.densities_at(self.lags)
+        self.elapsed = self.delays.up_to(self.room)
+        """How much of each occurrence's delay distribution has been seen."""
+
+    def explained(self, values: Floats) -> Floats:
+        """Values of pairs, summed for each occurrence of the effect."""
+        return np.bincount(self.effect, values, len(self._effects)).astype(float)
+
+
+class Fit:
+    def __init__(self, effects: Floats, lived: float, trials: Many[Trials], step: float) -> None:
+        self.effects, self.lived, self.trials, self.step = effects, lived, list(trials), step
+        claimed = sum(float(each.chances[each.context] @ each.elapsed) for each in trials)
+        self.rate = (max(len(effects) - claimed, 0.05 * len(effects)) + 0.5) / lived
+        """Of the occurrences that no cause explains."""
+        self.unexplained: Floats = np.ones(len(effects))
+        self.likelihood = 0.0
+
+    def improve(self, reshaped: Trials, rounds: int) -> None:
+        """Alternate between sharing out the occurrences and reshaping one cause's delays."""
+        for _ in range(rounds):
+            self.solve()
+            reshaped.refit_delays(self.step)
+        self.solve()
+
+    def solve(self, iterations: int = 4) -> None:
+        count = len(self.effects)
+        if not self.trials:
+            self.rate = (count + 0.5) / self.lived
+            self.likelihood = count * np.log(self.rate) - self.rate * self.lived
+            return
+        first_trial = np.cumsum([0] + [len(each.times) for each in self.trials])
+        first_chance = np.cumsum([0] + [len(each.chances) for each in self.trials])
+        trial = np.concatenate([each.trial + first_trial[i] for i, each in enumerate(self.trials)])
+        group = np.concatenate(
+            [each.context + first_chance[i] for i, each in enumerate(self.trials)]
+        )
+        effect, density, elapsed, chances = (
+            np.concatenate([getattr(each, name) for each in self.trials])
+            for name in ("effect", "densities", "elapsed", "chances")
+        )
+        vacancy = None
+        for iteration in range(iterations + 1):
+            chance = chances[group]
+            weight, silent = chance[trial] * density, 1 - chance * elapsed
+            if vacancy is None:
+                vacancy = 1 / (self.rate + (np.bincount(effect, weight, count)[effect] - weight))
+            for _ in range(2):
+                bid = weight * vacancy
+                bids = np.bincount(trial, bid, len(group))
+                offer = weight / (silent[trial] + (bids[trial] - bid))
+                offers = np.bincount(effect, offer, count)
+                vacancy = 1 / (self.rate + (offers[effect] - offer))
+            self.unexplained = self.rate / (self.rate + offers)
+            share = offer / (self.rate + offers)[effect]
+            if iteration < iterations:
+                hits = np.minimum(np.bincount(trial, share, len(group)), 1)
+                misses = (1 - hits) * elapsed * (1 - chance) / silent
+                worked = np.bincount(group, hits, len(chances))
+                chances = (worked + 0.3) / (worked + np.bincount(group, misses, len(chances)) + 0.6)
+                self.rate = float(self.unexplained.sum() + 0.5) / self.lived
+
+        bid = weight * vacancy
+        self.likelihood = float(
+            np.log(silent + np.bincount(trial, bid, len(group))).sum()
+            + np.log(self.rate + offers).sum()
+            - np.log1p(offer * vacancy).sum()
+            - self.rate * self.lived
+        )
+        ratios = np.bincount(trial, density * vacancy, len(group)) + (1 - elapsed) + TINY
+        pair = 0
+        for index, each in enumerate(self.trials):
+            pairs = slice(pair, pair := pair + len(each.trial))
+            each.shares, each.offers = share[pairs], offer[pairs]
+            each.ratios = ratios[first_trial[index] : first_trial[index + 1]]
+            each.chances = chances[first_chance[index] : first_chance[index + 1]]
+
+    def without(self, left_out: Trials) -> tuple[Floats, float]:
+        """How unexplained each occurrence would be without this cause, and the background then."""
+        others = sum(each.explained(each.offers) for each in self.trials if each is not left_out)
+        unexplained = self.unexplained + left_out.explained(left_out.shares)
+        for _ in range(3):
+            rate = float(unexplained.sum() + 0.5) / self.lived
+            unexplained = rate / (rate + others + np.zeros(len(self.effects)))
+        return unexplained, rate
+
+
+def _completions(firsts: Floats, seconds: Floats, sequence: Sequence) -> tuple[Indices, Indices]:
+    """The index of both events for each time that the sequence happened."""
+    first = firsts.searchsorted(seconds) - 1
+    lags = seconds - np.append(firsts, -np.inf)[first]
+    second = np.flatnonzero((lags >= sequence.earliest) & (lags <= sequence.latest))
+    once = np.diff(first[second], prepend=-1) > 0
+    return first[second][once], second[once]

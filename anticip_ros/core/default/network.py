@@ -1,0 +1,200 @@
+"""The learned causes of every effect, and the trials that are open between them."""
+
+import heapq
+from collections.abc import Iterator
+from typing import Any
+
+from anticip_ros.core.default.calibration import Calibration
+from anticip_ros.core.default.causes import Cause, Context
+from anticip_ros.core.default.effects import FIRM, Effect
+from anticip_ros.core.default.history import History
+from anticip_ros.core.default.lattice import ROUNDING
+from anticip_ros.core.default.pending import MOST_PENDING, Trial
+from anticip_ros.core.method import Method
+from anticip_ros.core.sequences import Sequence
+
+GRACE, GRACE_OF_DELAY = 0.05, 0.05
+"""How long after its window an effect counts as missed: the larger of seconds and a share."""
+
+
+class Network:
+    def __init__(self, method: Method) -> None:
+        self._method = method
+        self.history = History()
+        self.calibration = Calibration()
+        self.effects: dict[str, Effect] = {}
+        self.awaited: dict[str, Effect] = {}
+        """The effects that have open trials."""
+        self._triggers: dict[str, list[tuple[Effect, Cause, Context]]] = {}
+        self._expiries: list[tuple[float, str]] = []
+
+    def add_effect(self, name: str) -> Effect:
+        effect = self.effects[name] = Effect(name, self.history.add_type(name), self.history)
+        return effect
+
+    def causes(self) -> Iterator[tuple[Effect, Cause]]:
+        return ((each, cause) for each in self.effects.values() for cause in each.causes.values())
+
+    def users(self, sequence: str) -> int:
+        return len(self._triggers.get(sequence, ()))
+
+    def add_cause(self, effect: Effect, cause: Cause) -> None:
+        effect.causes[cause.name] = cause
+        for context in cause.contexts:
+            self._register(effect, cause, context)
+
+    def remove_cause(self, effect: Effect, cause: Cause, now: float) -> None:
+        for trial in [each for each in effect.pending.trials if each.cause is cause]:
+            self._settle(effect, trial)
+            self._close(effect, trial, now)
+        for context in cause.contexts:
+            self._unregister(context)
+        del effect.causes[cause.name]
+
+    def add_context(self, effect: Effect, cause: Cause, context: Context, new: Sequence) -> None:
+        if not self._method.sequences.get(new.name):
+            self._method.sequences.add(new)
+        # It outranks its parent, and yields to the siblings that were found before it.
+        cause.contexts.insert(cause.contexts.index(cause.context(context.parent)) + 1, context)  # type: ignore[arg-type]
+        self._register(effect, cause, context)
+
+    def remove_context(self, effect: Effect, cause: Cause, context: Context) -> None:
+        for child in [each for each in cause.contexts if each.parent == context.name]:
+            self.remove_context(effect, cause, child)
+        cause.contexts.remove(context)
+        self._unregister(context)
+        for trial in effect.pending.trials:
+            if trial.context is context:
+                trial.context = cause.context(context.parent) or cause.plain
+
+    def _register(self, effect: Effect, cause: Cause, context: Context) -> None:
+        triggers = self._triggers.setdefault(context.name, [])
+        triggers.append((effect, cause, context))
+        triggers.sort(key=lambda trigger: (trigger[0].row, trigger[1].row))
+
+    def _unregister(self, context: Context) -> None:
+        triggers = [each for each in self._triggers.pop(context.name) if each[2] is not context]
+        if triggers:
+            self._triggers[context.name] = triggers
+        elif context.parent:
+            self._method.sequences.remove(context.name)
+
+    def explain(self, effect: Effect, time: float) -> float:
+        """Let an occurrence settle its cue. Returns the share of it that nothing explains."""
+        shares = effect.pending.share_out(time, effect.background())
+        waiting = [trial for trial in shares if trial.deadline is not None]
+        if waiting:
+            # Oldest first, so that overlapping trials each get their own.
+            due = (each for each in waiting if time - each.time >= each.cause.delays.earliest)
+            self._settle(effect, next(due, waiting[0]))
+            # One occurrence cannot answer two trials of a cause, but it can answer two causes.
+            for cause in {each.cause for each in waiting if each.deadline is not None} - {
+                each.cause for each in waiting if each.deadline is None
+            }:
+                self._settle(effect, next(each for each in waiting if each.cause is cause))
+        return max(1 - sum(shares.values()), 0.0)
+
+    def trigger(self, event: str, time: float) -> None:
+        """Open a trial for each effect of this event, or move one into this sequence's context."""
+        for effect, cause, context in self._triggers.get(event, ()):
+            if context.parent is None:
+                self.open(effect, Trial(cause, context, time, time + cause.delays.end + ROUNDING))
+                continue
+            for trial in reversed(effect.pending.trials):
+                if trial.cause is cause and context.parent in (cause.name, *trial.joined):
+                    self._join(effect, trial, context, time)
+                    break
+
+    def open(self, effect: Effect, trial: Trial) -> None:
+        trials = effect.pending.trials
+        if len(trials) >= MOST_PENDING:
+            self._settle(effect, trials[0])
+            self._close(effect, trials[0], trial.time)
+        trials.append(trial)
+        self.awaited[effect.name] = effect
+        heapq.heappush(self._expiries, (trial.expiry, effect.name))
+        if not trial.fired:
+            self._await(effect, trial)
+
+    def _join(self, effect: Effect, trial: Trial, context: Context, time: float) -> None:
+        trial.joined.append(context.name)
+        ranks = trial.cause.contexts
+        if ranks.index(context) > ranks.index(trial.context):
+            trial.context = context
+            sequence = self._method.sequences.get(context.name)
+            if time == trial.time and sequence and sequence.second == context.parent:
+                self._settle(effect, trial)  # The plain cause's expectation never held.
+            if trial.deadline is None and not trial.fired:
+                self._await(effect, trial)
+
+    def _await(self, effect: Effect, trial: Trial) -> None:
+        cause, context = trial.cause, trial.context
+        firm = context.reliability.chance >= FIRM and effect.is_announced_by(cause, context)
+        if firm and self._method.settings.omissions:
+            grace = max(GRACE, GRACE_OF_DELAY * cause.delays.typical)
+            latest = self.history.lattice.ceil(cause.delays.latest)
+            trial.deadline = trial.time + latest + grace
+            self._method.omissions.expect(effect.name, trial.deadline)
+            if trial.deadline > trial.expiry:
+                trial.expiry = trial.deadline
+                heapq.heappush(self._expiries, (trial.expiry, effect.name))
+
+    def _settle(self, effect: Effect, trial: Trial) -> None:
+        if trial.deadline is not None:
+            self._method.omissions.settle(effect.name, trial.deadline)
+            trial.deadline = None
+
+    def expire(self, now: float) -> list[Effect]:
+        """Close the trials whose time is up. Returns their effects."""
+        touched = []
+        while self._expiries and self._expiries[0][0] < now:
+            expiry, name = heapq.heappop(self._expiries)
+            effect = self.effects[name]
+            for trial in [each for each in effect.pending.trials if each.expiry <= expiry]:
+                self._conclude(effect, trial, expiry)
+                touched.append(effect)
+        return touched
+
+    def end_episode(self, now: float) -> None:
+        for effect in list(self.awaited.values()):
+            for trial in list(effect.pending.trials):
+                self._conclude(effect, trial, now)
+        self._expiries.clear()
+        self.history.end_episode()
+
+    def _conclude(self, effect: Effect, trial: Trial, time: float) -> None:
+        ratio = self._close(effect, trial, time)
+        if not self._method.learning:
+            return
+        reliability = trial.context.reliability
+        chance = reliability.chance
+        worked = chance * ratio / (1 - chance + chance * ratio)
+        if time >= trial.expiry and effect.is_announced_by(trial.cause, trial.context):
+            self.calibration.record(chance, worked)
+        effect.news += (1 - worked) * (0.2 if trial.context.established else 1)
+        reliability.update(ratio, self._method.settings.change_rate)
+
+    def _close(self, effect: Effect, trial: Trial, time: float) -> float:
+        ratio = effect.pending.close(trial, time)
+        if not effect.pending.trials:
+            del self.awaited[effect.name]
+        return ratio
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "history": self.history.state(),
+            "calibration": self.calibration.state(),
+            "effects": [effect.state() for effect in self.effects.values()],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.history.restore(state["history"])
+        self.calibration.restore(state["calibration"])
+        for row, name in enumerate(self.history.names):
+            effect = self.effects[name] = Effect(name, row, self.history)
+            effect.restore(state["effects"][row])
+            for cause in list(effect.causes.values()):
+                self.add_cause(effect, cause)
+            for trial in effect.pending.trials:
+                self.awaited[name] = effect
+                heapq.heappush(self._expiries, (trial.expiry, name))
