@@ -1,6 +1,7 @@
 """`anticip events`: the events of recordings, as an event log."""
 
 import argparse
+import io
 import sys
 
 from anticip_ros.cli.shared import add_recording_arguments, episodes_of
@@ -16,5 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     perception = load_config(arguments.config).perception
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # As it is read, whatever the locale.
     write_event_log(episodes_of(arguments.inputs, perception, arguments), sys.stdout)
     return 0

@@ -131,6 +131,8 @@ def _date_order(dates: list[re.Match[str] | None]) -> str:
     unsettled = {}
     for row, date in enumerate(dates):
         if date and len(date[1]) < 3 and date[2].isdigit():
+            if "-" in date[0] and len(date[3]) < 3:
+                raise CellError(row, f"{date.string!r} has no clear year. Write YYYY-MM-DD.")
             if int(date[1]) > 12 or "." in date[0]:
                 return "dmy"
             if int(date[2]) > 12:

@@ -13,6 +13,7 @@ from anticip_ros.storage import cells
 
 MAX_TABLE_BYTES = 2**28
 ROWS_BEFORE_HEADER = 100
+BRACKETS = " []()"
 SEPARATORS = ",;\t| "
 
 TIME = ("time", "timestamp", "datetime", "date time", "stamp", "t", "seconds", "date")
@@ -86,7 +87,7 @@ def read_table(path: str | Path, required: Sequence[Sequence[str]] = (TIME,)) ->
     for line, row in _rows(text, separator, path, strict=True):
         if line <= header_line or not "".join(row).strip():
             continue
-        if row[0].startswith("#") and not (len(row) == width and any(row[1:])):
+        if row[0].startswith(("#", "```")) and not (len(row) == width and any(row[1:])):
             continue
         if len(row) != width:
             row = _without_empty_end(row)
@@ -96,7 +97,11 @@ def read_table(path: str | Path, required: Sequence[Sequence[str]] = (TIME,)) ->
                     f" Put quotes around a value that has {separator!r} in it."
                 )
             row += [""] * (width - len(row))
-        if row != header:  # Files that were joined end to end repeat it.
+        if not table.lines and _are_units(row):
+            for index, unit in enumerate(row):
+                if unit.strip(BRACKETS) in UNIT_NAMES and _find([header[index]], TIME):
+                    table.columns[index] += f" {unit.strip()}"
+        elif row != header:  # Files that were joined end to end repeat it.
             table.lines.append(line)
             for column, cell in zip(table.cells, row, strict=True):
                 column.append(cell)
@@ -162,6 +167,12 @@ def _name_and_unit(column: str) -> tuple[str, str]:
     words = re.findall(r"[^\W_]+", column[:100].casefold())
     unit = UNIT_NAMES[words.pop()] if len(words) > 1 and words[-1] in UNIT_NAMES else "s"
     return " ".join(words), unit
+
+
+def _are_units(row: list[str]) -> bool:
+    """Data loggers put a row of units under the header."""
+    is_unit = (cell.strip(BRACKETS) in UNIT_NAMES for cell in row)
+    return any(is_unit) and not re.search(r"\d", "".join(row))
 
 
 def _without_empty_end(row: list[str]) -> list[str]:

@@ -14,9 +14,19 @@ if TYPE_CHECKING:
     from rosbags.typesys.store import Typestore
 
 CODES = {
-    "bool": "?", "byte": "b", "char": "B", "float32": "f", "float64": "d",
-    "int8": "b", "int16": "h", "int32": "i", "int64": "q",
-    "uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q",
+    "bool": "?",
+    "byte": "b",
+    "char": "B",
+    "float32": "f",
+    "float64": "d",
+    "int8": "b",
+    "int16": "h",
+    "int32": "i",
+    "int64": "q",
+    "uint8": "B",
+    "uint16": "H",
+    "uint32": "I",
+    "uint64": "Q",
 }
 ORIGIN = 4
 """Fields are aligned from the end of the four bytes that name the encoding."""
