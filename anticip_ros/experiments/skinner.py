@@ -36,12 +36,12 @@ def skinner_box(
     delays = possible_delays(delay, variability)
     events = noise(steps, random)
     fed = -1
-    for step in _chance_steps(TRIAL_RATE, steps, random):
+    for step in chance_steps(TRIAL_RATE, steps, random):
         if step not in unpaired and (overlapping or step > fed):
             fed = step + delays[random.integers(len(delays))]
             events += [Event(LIGHT, step), Event(FOOD, fed)]
     for name in (LIGHT, FOOD):
-        chances = _chance_steps(UNPAIRED_RATE, len(unpaired), random)
+        chances = chance_steps(UNPAIRED_RATE, len(unpaired), random)
         events += [Event(name, unpaired[index]) for index in chances]
     return in_order([event for event in events if event.time < steps], random)
 
@@ -51,7 +51,7 @@ def noise(steps: int, random: np.random.Generator) -> list[Event]:
     return [
         Event(name, step)
         for name, rate in NOISE_RATES.items()
-        for step in _chance_steps(rate, steps, random)
+        for step in chance_steps(rate, steps, random)
     ]
 
 
@@ -61,5 +61,6 @@ def in_order(events: list[Event], random: np.random.Generator) -> list[Event]:
     return sorted((Event(name, float(time)) for name, time in shuffled), key=lambda each: each.time)
 
 
-def _chance_steps(rate: float, steps: int, random: np.random.Generator) -> list[int]:
+def chance_steps(rate: float, steps: int, random: np.random.Generator) -> list[int]:
+    """The steps at which something happens that has this chance at each."""
     return [int(step) for step in np.flatnonzero(random.random(steps) < rate)]

@@ -96,16 +96,24 @@ class PaperMethod(Method):
         self._generator.new_episode()
 
     def probability(self, event: str, now: float, within: float) -> float:
-        """The highest chance that any relationship gives, or else that of the event's rate."""
-        steps = within / self.settings.step
-        chances = [
-            self._chance(cause, event, elapsed, steps)
-            for cause, elapsed in self._awaiting(event, now)
-            if self.relationships.holds(cause, event)
-        ]
-        seen = self._perceptions[event] or self.relationships.record(event).occurrences
-        by_rate = -math.expm1(-steps * seen / max(1.0, self._age)) if seen else 0.0
-        return max([by_rate, *chances])
+        """The mean of what each expectation says, in which reliable causes count most."""
+        model, steps = self.relationships, within / self.settings.step
+        seen = self._perceptions[event] or model.record(event).occurrences
+        if not seen:
+            return 0.0
+        # The event's own rate answers when nothing is expected, and has a small say otherwise.
+        total = 1 / (1 + seen)
+        weighted = total * -math.expm1(-steps * seen / max(1.0, self._age))
+        for cause, elapsed in self._awaiting(event, now):
+            if self._expects(cause, event, elapsed):
+                weight = model.reliability(cause, event) ** 2
+                weighted += weight * self._chance(cause, event, elapsed, steps)
+                total += weight
+        return weighted / total
+
+    def _expects(self, cause: str, effect: str, elapsed: float) -> bool:
+        model = self.relationships
+        return model.holds(cause, effect) and elapsed <= model.delays(cause, effect).timing.latest
 
     def _chance(self, cause: str, effect: str, elapsed: float, steps: float) -> float:
         """Of the effect in the next `steps`, when neither it nor its cause has come since."""
@@ -127,12 +135,14 @@ class PaperMethod(Method):
         return self_information(chances.get(event, unseen), sum(chances.values()) + unseen)
 
     def expectations(self, now: float) -> list[Expectation]:
-        step, expected = self.settings.step, []
-        for cause, (time, _) in self.memory.traces.items():
-            elapsed = (now - time) / step
-            for effect in self.relationships.effects(cause):
-                timing = self.relationships.delays(cause, effect).timing
-                if elapsed <= timing.latest and self.memory.is_first_since(effect, cause):
+        model, step, expected = self.relationships, self.settings.step, []
+        for effect in model.records:
+            for cause, elapsed in self._awaiting(effect, now):
+                if self._expects(cause, effect, elapsed):
+                    timing, time = (
+                        model.delays(cause, effect).timing,
+                        self.memory.traces[cause].time,
+                    )
                     chance = self._chance(cause, effect, elapsed, timing.latest - elapsed)
                     delays = timing.earliest, timing.mean, timing.latest
                     earliest, due, latest = (time + delay * step for delay in delays)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields
+from numbers import Real
 
 from anticip_ros.errors import InputError
 
@@ -22,7 +23,11 @@ RANGES = {
     "patience": (1, 1000),
     "seed": (0, 2**64),
 }
-KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
+KINDS: dict[type, tuple[type, str]] = {
+    bool: (bool, "true or false"),
+    int: (int, "a whole number"),
+    float: (Real, "a number"),
+}
 
 
 @dataclass(frozen=True)
@@ -67,11 +72,12 @@ class PaperSettings:
     def __post_init__(self) -> None:
         for field in fields(self):
             value, kind = getattr(self, field.name), type(field.default)
-            wanted, valid = KINDS[kind], isinstance(value, bool) == (kind is bool)
+            accepted, wanted = KINDS[kind]
+            valid = isinstance(value, accepted) and isinstance(value, bool) == (kind is bool)
             if kind is not bool:
                 low, high = RANGES[field.name]
                 wanted += f" from {low:g} to {high:g}"
-                valid = valid and isinstance(value, int | kind) and low <= value <= high
+                valid = valid and low <= value <= high
             if not valid:
                 raise InputError(f"Setting {field.name!r} must be {wanted}, not {value!r}.")
         if self.beta < self.sigma * math.sqrt(math.tau):
