@@ -1,0 +1,56 @@
+"""Stands in for ros_gz_bridge, on Gazebo's Python bindings: `python -m ... CONFIG`."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import rclpy
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from anticip_ros.nodes.interfaces import message_type
+from anticip_ros.sim.conversions import CONVERSIONS
+from anticip_ros.sim.installation import bindings
+from anticip_ros.sim.topics import BridgedTopic, bridged_topics
+
+QUEUE = 100
+
+
+def carry(topic: BridgedTopic, ros: Node, gazebo: Any, gz_messages: str) -> None:
+    module, convert = CONVERSIONS[topic.direction, topic.gz_type_name]
+    gz_type = getattr(import_module(f"{gz_messages}.{module}"), topic.gz_type_name.split(".")[-1])
+    ros_type = message_type(topic.ros_type_name)
+
+    def forward(message: Any) -> None:
+        converted = output_type()
+        convert(message, converted)
+        publisher.publish(converted)
+
+    if topic.direction == "GZ_TO_ROS":
+        output_type = ros_type
+        publisher = ros.create_publisher(ros_type, topic.ros_topic_name, QUEUE)
+        gazebo.subscribe(gz_type, topic.gz_topic_name, forward)
+    else:
+        output_type = gz_type
+        publisher = gazebo.advertise(topic.gz_topic_name, gz_type)
+        ros.create_subscription(ros_type, topic.ros_topic_name, forward, QUEUE)
+
+
+def main(config: Path) -> None:
+    # There is nothing to save, and Gazebo's threads would call into a finalising interpreter.
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, lambda *_: os._exit(0))
+    transport, messages = bindings()
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    ros = Node("bridge", start_parameter_services=False)
+    gazebo = import_module(transport).Node()
+    for topic in bridged_topics(config):
+        carry(topic, ros, gazebo, messages)
+    rclpy.spin(ros)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

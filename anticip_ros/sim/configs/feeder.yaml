@@ -1,0 +1,42 @@
+# The robot of the feeder scenario. Nothing here says what the lamp means, or when to go where.
+
+events:
+  lamp: {topic: camera, signal: color, color: [255, 0, 0], tolerance: 80, above: 0.003}
+  food_seen: {topic: camera, signal: color, color: [0, 255, 0], tolerance: 80, above: 0.003}
+  eaten: {topic: eaten, field: data, release_after: 0.5}
+  waiting: {topic: waiting, field: data, release_after: 0.5}
+
+perception: {reorder: 0}
+
+# Each action ends where it began.
+actions:
+  visit_feeder:
+    steps:
+      - {velocity: {linear: 0.6}, duration: 2.0}
+      - {velocity: {}, duration: 1.5}
+      - {velocity: {linear: -0.6}, duration: 2.0}
+  back_away:
+    steps:
+      - {velocity: {linear: -0.6}, duration: 0.9}
+      - {velocity: {linear: 0.6}, duration: 0.9}
+  look_left:
+    steps:
+      - {velocity: {angular: 0.6}, duration: 0.5}
+      - {velocity: {angular: -0.6}, duration: 0.5}
+  look_right:
+    steps:
+      - {velocity: {angular: -0.6}, duration: 0.5}
+      - {velocity: {angular: 0.6}, duration: 0.5}
+
+rewards:
+  eaten: 1
+  waiting: -0.1
+  visit_feeder: -0.05
+  back_away: -0.05
+  look_left: -0.05
+  look_right: -0.05
+
+limits: {linear: 0.6, angular: 2.0}
+
+# The referee holds the clock still for as long as a busy machine needs.
+safety: {sensors: {camera: 1.0}, clock_timeout: 120}

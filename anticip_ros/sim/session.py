@@ -1,0 +1,119 @@
+"""The referee's process: it paces a prepared run, judges it, and writes down the result."""
+
+import signal
+import sys
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import Bool
+from std_srvs.srv import Trigger
+
+from anticip_ros.nodes.messages import ACTING, DECISIONS
+from anticip_ros.nodes.reports import Acting, Decided
+from anticip_ros.sim.lockstep import QUEUE, Lockstep
+from anticip_ros.sim.recorder import Recorder
+from anticip_ros.sim.referee import Trial
+from anticip_ros.sim.results import progress_line, publish_results
+from anticip_ros.sim.run import Run
+from anticip_ros.sim.scenarios import SCENARIOS
+from anticip_ros.sim.topics import bridged_types
+from anticip_ros.storage.bags import BagWriter
+
+
+class Session:
+    def __init__(self, node: Node, run: Run) -> None:
+        self._scenario = SCENARIOS[run.scenario]
+        world = self._scenario.world
+        self._wanted = run.trials or self._scenario.trials
+        self._referee = self._scenario.referee(world.arena, run.seed)
+        self._lockstep = Lockstep(node, world)
+        self._acting = Acting(-1.0)
+        self._decisions: list[Decided] = []
+        self._touched: set[str] = set()
+        self._signals = {
+            name: node.create_publisher(Bool, name, QUEUE) for name in self._referee.signals
+        }
+        for name in world.switches:
+            node.create_subscription(Bool, name, partial(self._on_touch, name), QUEUE)
+        node.create_subscription(DiagnosticArray, ACTING.name, self._on_acting, QUEUE)
+        node.create_subscription(DiagnosticArray, DECISIONS.name, self._on_decision, QUEUE)
+        self._save = node.create_client(Trigger, "anticip/save")
+
+    def record(self, bag: BagWriter) -> None:
+        """All that the robot could perceive, and its commands."""
+        world = self._scenario.world
+        types = bridged_types(["cmd_vel", *world.sensors, *world.switches])
+        Recorder(self._lockstep, bag, types | dict.fromkeys(self._signals, "std_msgs/msg/Bool"))
+
+    def play(self) -> list[Trial]:
+        lockstep, trials = self._lockstep, self._referee.trials
+        lockstep.start()
+        lockstep.wait_for("The nodes", self._save.service_is_ready)
+        while not self._acting.ready:
+            self._tick()
+        print(self._scenario.task, file=sys.stderr)
+        while (judged := len(trials)) < self._wanted:
+            self._tick()
+            reaction = self._referee.watch(lockstep.now, lockstep.pose, self._touched)
+            self._touched.clear()
+            for order in reaction.orders:
+                lockstep.order(order)
+            for name in reaction.signals:
+                self._signals[name].publish(Bool(data=True))
+            if len(trials) > judged:
+                print(progress_line(trials, self._wanted, self._decisions), file=sys.stderr)
+                self._decisions.clear()
+        return trials
+
+    def save_model(self) -> None:
+        answer = self._save.call_async(Trigger.Request())
+        self._lockstep.wait_for("The nodes", answer.done)
+        if not answer.result().success:
+            raise OSError(answer.result().message)
+
+    def _tick(self) -> None:
+        self._lockstep.tick()
+        self._lockstep.wait_for(
+            "The nodes",
+            lambda: self._acting.time > self._lockstep.now - 1e-6,
+            remind=self._lockstep.publish_clock,
+        )
+
+    def _on_touch(self, name: str, _: Bool) -> None:
+        self._touched.add(name)
+
+    def _on_acting(self, message: DiagnosticArray) -> None:
+        self._acting = ACTING.read(message)
+
+    def _on_decision(self, message: DiagnosticArray) -> None:
+        if (decision := DECISIONS.read(message)).action and not decision.advice:
+            self._decisions.append(decision)
+
+
+def main(folder: Path) -> int:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    run = Run.of_folder(folder)
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        with ExitStack() as stack:
+            stack.callback(rclpy.shutdown)
+            session = Session(Node("referee", start_parameter_services=False), run)
+            if run.record:
+                session.record(stack.enter_context(BagWriter(folder / "bag")))
+            trials = session.play()
+            session.save_model()
+        publish_results(run, trials, folder)
+    except OSError as error:
+        print(f"The run failed: {error} Its logs are in {folder / 'logs'}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))
