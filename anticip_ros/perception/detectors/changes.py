@@ -1,0 +1,132 @@
+"""Detectors of a signal that becomes something else: a new value, or a jump."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from anticip_ros.errors import InputError, not_found
+from anticip_ros.perception.detectors.base import Detector, label
+
+WARM_UP = 20
+MEMORY = 50
+"""Samples that the level and the noise of a jump are averaged over."""
+SIGMA_PER_DEVIATION = math.sqrt(math.pi / 2)
+SPARSE_GAP = 1.5
+"""A whole number that is sent less often than this is taken as a setting, not a measurement."""
+
+
+@dataclass
+class Change(Detector):
+    """`name/<value>` when the value changes, or just `name` with `change: any`.
+
+    Values beyond the first `most` different ones are shed.
+    """
+
+    change: str = "value"
+    most: int = 32
+
+    def __post_init__(self) -> None:
+        self.refuse_negative("most")
+        if self.change not in ("value", "any"):
+            raise not_found("kind of change", self.change, ("value", "any"))
+        self._value: Any = None
+        self._seen: set[str] = set()
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        return (self.name,) if self.change == "any" else ()
+
+    def start(self, value: Any, time: float) -> None:
+        self._value = value
+
+    def update(self, value: Any, time: float) -> str | None:
+        if value == self._value:
+            return None
+        self._value = value
+        if self.change == "any":
+            return self.name
+        event = f"{self.name}/{label(value)}"
+        if event not in self._seen and len(self._seen) >= self.most:
+            self.shed += 1
+            return None
+        self._seen.add(event)
+        return event
+
+
+@dataclass
+class Jump(Detector):
+    """`name` when the value leaves its recent level by `jump` times its noise, and by `at_least`.
+
+    A jump downwards is named `down`, if that is given. After a jump it rests for `rest` seconds.
+    """
+
+    jump: float = 8.0
+    at_least: float = 0.0
+    down: str = ""
+    rest: float = 0.3
+
+    def __post_init__(self) -> None:
+        self.refuse_negative("at_least", "rest")
+        if not self.jump > 0:
+            raise InputError("`jump` is a number of standard deviations above 0, such as 8.")
+        self._factor = self.jump * SIGMA_PER_DEVIATION
+        self._level = self.deviation = 0.0
+        self._count = 0
+        self._ready = -math.inf
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.name, self.down)))
+
+    def update(self, value: Any, time: float) -> str | None:
+        offset = value - self._level
+        size = abs(offset)
+        if size <= self.at_least and self._count >= MEMORY:
+            self._level += offset / MEMORY
+            self.deviation += (size - self.deviation) / MEMORY
+            return None
+        if size == math.inf:
+            return None
+        flawless = self._count >= 2 and not self.deviation
+        limit = self._factor * self.deviation if self._count >= WARM_UP or flawless else math.inf
+        if size > limit and size > self.at_least:
+            self._level = value
+            if time < self._ready:  # It is still on the move, which is no jump but its way.
+                self.deviation += size / MEMORY
+                self._ready = time + self.rest
+                return None
+            self._ready = time + self.rest
+            return self.down if offset < 0 and self.down else self.name
+        self._count = min(self._count + 1, MEMORY)
+        self._level += offset / self._count
+        if self._count > 1:
+            self.deviation += (size - self.deviation) / (self._count - 1)
+        return None
+
+
+@dataclass
+class Number(Detector):
+    """For a number of unknown meaning: a mode gives `name/<value>`, a measurement gives jumps."""
+
+    def __post_init__(self) -> None:
+        self._change = Change(self.name)
+        self._jump = Jump(f"{self.name}/up", down=f"{self.name}/down")
+        self._last_time = math.inf
+        self._whole = True
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        return self._jump.events
+
+    def update(self, value: Any, time: float) -> str | None:
+        sparse, self._last_time = time - self._last_time > SPARSE_GAP, time
+        self._whole = self._whole and abs(value) < 100 and value == int(value)
+        # The last digit of a reading may flicker after a long time of standing still.
+        self._jump.at_least = 0.0 if self._whole else 0.02 * abs(value)
+        jumped = self._jump.update(value, time)
+        if self._whole and (sparse or (jumped and not self._jump.deviation)):
+            event = self._change.update(value, time)
+            self.shed = self._change.shed
+            return event
+        self._change.start(value, time)
+        return jumped

@@ -1,0 +1,262 @@
+"""Detectors that say which band a signal is in: thresholds, bands, edges and commands."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from anticip_ros.errors import InputError, not_found
+from anticip_ros.perception.detectors.base import Detector
+from anticip_ros.perception.detectors.noise import Noise
+from anticip_ros.perception.detectors.timing import Stream
+
+EVIDENCE = 6.0
+"""Noise alone crosses the hysteresis about once in exp(2 * EVIDENCE) samples, or far less often."""
+NOISE_REACH = 20.0
+"""Noise is learned only this many hystereses around the edges, since it matters nowhere else."""
+
+
+@dataclass
+class Levels(Detector):
+    """A band is entered at its edge and left `hysteresis` past it, towards the band of rest."""
+
+    hysteresis: float = 0.0
+    dwell: float = 0.0
+    denoise: bool = False
+
+    def _arrange(self, names: list[str], edges: list[float], rest: int) -> None:
+        self.refuse_negative("hysteresis", "dwell")
+        if self.denoise and not self.hysteresis:
+            raise InputError("`denoise` needs a `hysteresis` above 0. Add one.")
+        self._names, self._edges, self._rest = names, edges, rest
+        self._band: int | None = None
+        self._target = rest
+        self._low, self._high = math.inf, -math.inf
+        self._place_edges(0.0)
+        if self.denoise:
+            reach = NOISE_REACH * self.hysteresis
+            self._noise = Noise(edges[0] - reach, edges[-1] + reach)
+            self._excess = 0.0
+            self._since = self._last_time = math.inf
+            self.update = self._update_noisy  # type: ignore[method-assign]
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        return tuple(filter(None, self._names))
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        return self.events if all(self._names) else ()
+
+    def update(self, value: Any, time: float) -> str | None:
+        if self._low <= value <= self._high:
+            self.deadline = math.inf
+            return None
+        if self._band is None:
+            self.start(value, time)
+            return None
+        target = self._band_of(value)
+        if not self.dwell:
+            return self._enter(target)
+        turned = (target > self._band) != (self._target > self._band)
+        if turned or self.deadline == math.inf:
+            self.deadline = time + self.dwell
+        self._target = target
+        return None
+
+    def start(self, value: Any, time: float) -> None:
+        if self.denoise:
+            self._update_noisy(value, time)
+        else:
+            self._enter(bisect_left(self._edges, value))
+
+    def expire(self, time: float) -> str | None:
+        return self._enter(self._target)
+
+    def _update_noisy(self, value: Any, time: float) -> str | None:
+        """Page's cumulative sum: a clear step counts at once, a doubtful one as it adds up."""
+        noise = self._noise
+        noise.update(value)
+        previous, self._last_time = self._last_time, time
+        if self._low <= value <= self._high and not self._excess and noise.sigma < self._calm:
+            return None
+        value = min(max(value, noise.low), noise.high)
+        self._place_edges(noise.sigma)
+        if self._band is None:
+            if noise.is_known:
+                # Midway through the hysteresis, so that a level near an edge stays where it is.
+                middles = [(a + b) / 2 for a, b in zip(self._rising, self._falling, strict=True)]
+                self._enter(bisect_left(middles, min(max(noise.level, noise.low), noise.high)))
+            return None
+        self._enter(self._band)
+        over = max(0.0, max(self._excess, 0.0) + value - self._high)
+        under = min(0.0, min(self._excess, 0.0) + value - self._low)
+        excess = over if over > -under else under
+        if excess * self._excess <= 0:
+            self._since = previous  # A sample stands for the time since the one before it.
+        self._excess = excess
+        needed = EVIDENCE * noise.sigma**2 / max(self.hysteresis, noise.sigma)
+        beyond = value > self._high if excess > 0 else value < self._low
+        if not beyond or abs(excess) <= needed or time - self._since < self.dwell:
+            return None
+        self._excess = 0.0
+        return self._enter(self._band_of(value))
+
+    def _place_edges(self, noise: float) -> None:
+        """Where noise outgrows the hysteresis, the edges move away from rest to make room."""
+        push = max(0.0, noise - self.hysteresis)
+        self._calm = 0.0 if push else self.hysteresis
+        self._rising, self._falling = [], []
+        for index, edge in enumerate(self._edges):
+            if index >= self._rest:
+                self._rising.append(edge + 2 * push)
+                self._falling.append(edge - self.hysteresis + push)
+            else:
+                self._rising.append(edge + self.hysteresis - push)
+                self._falling.append(edge - 2 * push)
+
+    def _band_of(self, value: float) -> int:
+        if value > self._high:
+            return bisect_left(self._rising, value)
+        return sum(edge <= value for edge in self._falling)
+
+    def _enter(self, band: int) -> str | None:
+        self._band = band
+        self._low = self._falling[band - 1] if band else -math.inf
+        self._high = self._rising[band] if band < len(self._edges) else math.inf
+        return self._names[band] or None
+
+
+@dataclass
+class Threshold(Levels):
+    """`name` when the value goes `above` or `below` a limit, and `ends` when it is back.
+
+    >>> near = Threshold("near", below=0.5, hysteresis=0.1, ends="clear")
+    >>> [near.update(value, time) for time, value in enumerate([2.0, 0.4, 0.55, 0.7])]
+    [None, 'near', None, 'clear']
+    """
+
+    above: float | None = None
+    below: float | None = None
+    ends: str = ""
+
+    def __post_init__(self) -> None:
+        if self.above is not None and self.below is None:
+            self._arrange([self.ends, self.name], [self.above], rest=0)
+        elif self.below is not None and self.above is None:
+            self._arrange([self.name, self.ends], [self.below], rest=1)
+        else:
+            raise InputError("give one of `above` and `below`. For both limits, use `bands`.")
+
+    def start(self, value: Any, time: float) -> None:
+        # A value right on the limit is neither above nor below it.
+        super().start(math.nextafter(value, math.inf) if value == self.below else value, time)
+
+
+@dataclass
+class Bands(Levels):
+    """An event for each band: `bands` is their names, with the edge between each two.
+
+    The band that holds zero is the one of rest.
+    """
+
+    bands: tuple[str | float, ...] = ()
+
+    def __post_init__(self) -> None:
+        names = [name for name in self.bands[::2] if isinstance(name, str)]
+        edges = [edge for edge in self.bands[1::2] if not isinstance(edge, str)]
+        if not edges or len(names) != len(edges) + 1 or len(self.bands) != 2 * len(edges) + 1:
+            raise InputError(
+                "`bands` is names with edges between, as in [cold, 10, mild, 25, hot]."
+            )
+        if any(high - low <= self.hysteresis for low, high in pairwise(edges)):
+            raise InputError("the edges of `bands` must rise, each by more than `hysteresis`.")
+        self._arrange(names, edges, rest=bisect_left(edges, 0.0))
+
+
+@dataclass
+class Command(Bands):
+    """Bands of a command, which is at rest until told otherwise: one message is a whole command.
+
+    A stream of commands that broke off and starts again is a new command, even with the same
+    value, since most bases have stopped in between.
+    """
+
+    starts_at_rest = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._stream = Stream()
+        self._enter(self._rest)
+
+    def update(self, value: Any, time: float) -> str | None:
+        if self._stream.resumes(time) and self._low <= value <= self._high:
+            self._enter(self._rest)
+        return Levels.update(self, value, time)
+
+
+@dataclass
+class Edge(Detector):
+    """`name` when the value becomes true (not zero, not empty), and `ends` when it is false again.
+
+    `edge: falling` swaps the two, and `edge: both` gives `name` each time.
+    """
+
+    edge: str = "rising"
+    ends: str = ""
+    dwell: float = 0.0
+
+    def __post_init__(self) -> None:
+        self.refuse_negative("dwell")
+        names = {
+            "rising": (self.ends, self.name),
+            "falling": (self.name, self.ends),
+            "both": (self.name, self.name),
+        }
+        if self.edge not in names:
+            raise not_found("edge", self.edge, names)
+        self._names = names[self.edge]
+        self._state = False
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, self._names)))
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        return self.events if len(self.events) == 2 else ()
+
+    def start(self, value: Any, time: float) -> None:
+        self._state = bool(value)
+
+    def update(self, value: Any, time: float) -> str | None:
+        if bool(value) == self._state:
+            self.deadline = math.inf
+        elif not self.dwell:
+            return self.expire(time)
+        elif self.deadline == math.inf:
+            self.deadline = time + self.dwell
+        return None
+
+    def expire(self, time: float) -> str | None:
+        self._state = not self._state
+        return self._names[self._state] or None
+
+
+@dataclass
+class Flag(Edge):
+    """An edge of a topic that may be a contact: if it only ever streams true, silence is false."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._stream: Stream | None = Stream()
+
+    def update(self, value: Any, time: float) -> str | None:
+        event = super().update(value, time)
+        if not value:
+            self._stream = None
+        elif self._stream and self._state:
+            self._stream.resumes(time)
+            self.deadline = self._stream.breaks_at
+        return event

@@ -1,0 +1,54 @@
+"""How noisy a signal is, learned as it comes."""
+
+import math
+from statistics import median
+
+WARM_UP = 10
+RATE = 0.03
+BEND_PER_SIGMA = math.sqrt(6) * math.sqrt(2 / math.pi)
+"""The mean size of the second difference of white noise."""
+
+
+class Noise:
+    """The standard deviation of a signal's noise, between `low` and `high`.
+
+    It rests on second differences, which a ramp leaves alone, and each is capped, so that a step
+    hardly counts.
+    """
+
+    __slots__ = ("_before", "_first", "_floor", "_last", "high", "level", "low", "sigma")
+
+    def __init__(self, low: float, high: float) -> None:
+        self.low, self.high = low, high
+        self.sigma = 0.0
+        self.level = math.nan
+        """Where the signal began, once that is known."""
+        self._floor = (high - low) / 100
+        self._last = self._before = math.nan
+        self._first: list[float] | None = []
+
+    @property
+    def is_known(self) -> bool:
+        return self.level == self.level
+
+    def update(self, value: float) -> None:
+        if self._first is not None:
+            self._warm_up(self._first, value)
+        if not self.low < value < self.high:
+            value = math.nan
+        bend = abs(value - 2 * self._last + self._before) / BEND_PER_SIGMA
+        self._before, self._last = self._last, value
+        if bend >= 0:
+            cap = 3 * self.sigma + self._floor
+            self.sigma += RATE * ((bend if bend < cap else cap) - self.sigma)
+
+    def _warm_up(self, first: list[float], value: float) -> None:
+        first.append(min(max(value, self.low), self.high))
+        if len(first) == 2 and abs(first[0] - first[1]) < self._floor * 1e-3:
+            self.level = first[0]  # No noise to speak of, so there is no need to wait.
+        if len(first) == WARM_UP:
+            triples = zip(first, first[1:], first[2:], strict=False)
+            # Generous, since it rests on few samples.
+            self.sigma = median(abs(a - 2 * b + c) for a, b, c in triples)
+            self.level = median(first)
+            self._first = None
