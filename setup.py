@@ -33,5 +33,14 @@ setup(
         "scipy",
     ],
     extras_require={"dask": ["distributed"], "test": ["hypothesis", "pytest"]},
-    entry_points={"console_scripts": ["anticip = anticip_ros.cli.main:main"]},
+    entry_points={
+        "console_scripts": [
+            "anticip = anticip_ros.cli.main:main",
+            "nodes = anticip_ros.nodes.main:nodes",
+            "perception_node = anticip_ros.nodes.main:perception",
+            "anticipation_node = anticip_ros.nodes.main:anticipation",
+            "action_node = anticip_ros.nodes.main:action",
+            "replay_node = anticip_ros.nodes.replay:main",
+        ]
+    },
 )
