@@ -1,0 +1,203 @@
+"""Our topics, and how their contents are written in standard message types.
+
+Each `read_*` function takes a received message, and raises `ValueError` or `LookupError` if it was
+not written as the matching `write_*` function does.
+
+>>> batch = Events("camera", 12.5, (Event("lamp", 12.25),))
+>>> read_events(write_events(batch)) == batch
+True
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+
+from anticip_ros.core.events import Event
+from anticip_ros.core.results import Expectation
+from anticip_ros.nodes.reports import Acting, Decided, Events, Expectations, Health, Inputs
+
+Report = TypeVar("Report")
+
+HARDWARE_ID = "anticip"
+LEVELS = {"ok": DiagnosticStatus.OK, "warn": DiagnosticStatus.WARN, "error": DiagnosticStatus.ERROR}
+
+
+@dataclass(frozen=True, eq=False)
+class Topic(Generic[Report]):
+    """A topic of `DiagnosticArray`. The header's `frame_id` names the node that wrote it."""
+
+    name: str
+    write: Callable[[Report], DiagnosticArray]
+    read: Callable[[DiagnosticArray], Report]
+    depth: int = 10
+
+
+def to_stamp(time: float) -> Time:
+    sec, nanosec = divmod(round(time * 1e9), 10**9)
+    return Time(sec=sec, nanosec=nanosec)
+
+
+def from_stamp(stamp: Any) -> float:
+    return float(stamp.sec + stamp.nanosec / 1e9)
+
+
+def expected_topic(event: str) -> str:
+    """The topic of one event's probability.
+
+    >>> expected_topic("missed(joy/3)")
+    'anticip/expected/missed_joy/n3'
+    """
+    words = (re.sub(r"[^A-Za-z0-9]+", "_", word).strip("_") for word in event.split("/"))
+    legal = [word if word[:1].isalpha() else f"n{word}" for word in words]
+    return f"anticip/expected/{'/'.join(legal)}"
+
+
+def write_events(batch: Events) -> DiagnosticArray:
+    message = _array(batch.time, (_status(each.name, time_s=each.time) for each in batch.events))
+    message.header.frame_id = batch.source
+    return message
+
+
+def read_events(message: DiagnosticArray) -> Events:
+    """An event with no `time_s` has the time of the header."""
+    time = from_stamp(message.header.stamp)
+    events = (Event(each.name, float(_values(each).get("time_s", time))) for each in message.status)
+    return Events(message.header.frame_id, time, tuple(events))
+
+
+def write_expectations(report: Expectations) -> DiagnosticArray:
+    statuses = (
+        _status(
+            each.event,
+            each.reason,
+            probability=each.probability,
+            earliest_s=each.earliest - report.time,
+            due_s=each.due - report.time,
+            latest_s=each.latest - report.time,
+            cause=each.cause,
+            cause_age_s=report.time - each.cause_time,
+        )
+        for each in report.expectations
+    )
+    return _array(report.time, statuses)
+
+
+def read_expectations(message: DiagnosticArray) -> Expectations:
+    """The message counts seconds from its stamp, to plot well. The result has clock times."""
+    time = from_stamp(message.header.stamp)
+
+    def read(status: DiagnosticStatus) -> Expectation:
+        values = _values(status)
+        return Expectation(
+            event=status.name,
+            cause=values["cause"],
+            probability=float(values["probability"]),
+            earliest=time + float(values["earliest_s"]),
+            due=time + float(values["due_s"]),
+            latest=time + float(values["latest_s"]),
+            cause_time=time - float(values["cause_age_s"]),
+        )
+
+    return Expectations(time, tuple(map(read, message.status)))
+
+
+def write_decision(report: Decided) -> DiagnosticArray:
+    if not report.action:
+        return _array(report.time, ())
+    status = _status(
+        report.action, report.reason, value=report.value, time_s=report.time, advice=+report.advice
+    )
+    return _array(report.time, [status])
+
+
+def read_decision(message: DiagnosticArray) -> Decided:
+    if not message.status:
+        return Decided(from_stamp(message.header.stamp))
+    status = message.status[0]
+    values = _values(status)
+    time, value = float(values["time_s"]), float(values["value"])
+    return Decided(time, status.name, value, status.message, values["advice"] != "0")
+
+
+def write_inputs(report: Inputs) -> DiagnosticArray:
+    status = _status("inputs", stale=" ".join(report.stale), overriding=" ".join(report.overriding))
+    return _array(report.time, [status])
+
+
+def read_inputs(message: DiagnosticArray) -> Inputs:
+    values = _values(message.status[0])
+    stale, overriding = tuple(values["stale"].split()), tuple(values["overriding"].split())
+    return Inputs(from_stamp(message.header.stamp), stale, overriding)
+
+
+def write_acting(report: Acting) -> DiagnosticArray:
+    status = _status(
+        "acting",
+        report.reason,
+        armed=+report.armed,
+        ready=+report.ready,
+        doing=report.doing,
+        answered_s=report.answered,
+        interruptions=report.interruptions,
+    )
+    unavailable = (_status(name, "unavailable") for name in report.unavailable)
+    return _array(report.time, [status, *unavailable])
+
+
+def read_acting(message: DiagnosticArray) -> Acting:
+    status, *unavailable = message.status
+    values = _values(status)
+    return Acting(
+        time=from_stamp(message.header.stamp),
+        armed=values["armed"] == "1",
+        ready=values["ready"] == "1",
+        doing=values["doing"],
+        reason=status.message,
+        answered=float(values["answered_s"]),
+        interruptions=int(values["interruptions"]),
+        unavailable=tuple(each.name for each in unavailable),
+    )
+
+
+def write_health(time: float, node: str, lines: Iterable[Health]) -> DiagnosticArray:
+    statuses = []
+    for line in lines:
+        statuses.append(_status(f"{node}: {line.name}", line.text, **dict(line.values)))
+        statuses[-1].level = LEVELS[line.level]
+    return _array(time, statuses)
+
+
+def read_health(message: DiagnosticArray) -> list[Health]:
+    """Our own lines among those on /diagnostics. Each name starts with its node's full name."""
+    names = {level: name for name, level in LEVELS.items()}
+    return [
+        Health(each.name, names[each.level], each.message, tuple(_values(each).items()))
+        for each in message.status
+        if each.hardware_id == HARDWARE_ID
+    ]
+
+
+def _array(time: float, statuses: Iterable[DiagnosticStatus]) -> DiagnosticArray:
+    message = DiagnosticArray(status=list(statuses))
+    message.header.stamp = to_stamp(time)
+    return message
+
+
+def _status(name: str, text: str = "", /, **values: object) -> DiagnosticStatus:
+    pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
+    return DiagnosticStatus(name=name, message=text, hardware_id=HARDWARE_ID, values=pairs)
+
+
+def _values(status: DiagnosticStatus) -> dict[str, str]:
+    return {pair.key: pair.value for pair in status.values}
+
+
+EVENTS = Topic("anticip/events", write_events, read_events, depth=5000)
+EXPECTATIONS = Topic("anticip/expectations", write_expectations, read_expectations)
+DECISIONS = Topic("anticip/decisions", write_decision, read_decision)
+INPUTS = Topic("anticip/inputs", write_inputs, read_inputs)
+ACTING = Topic("anticip/acting", write_acting, read_acting)
