@@ -61,10 +61,11 @@ def delay_with_overlap(method: str, seed: int) -> float:
     return link is not None and abs(link.delay - 80) <= 3
 
 
-def frequent_cause_found(method: str, seed: int) -> float:
+def frequent_cause_heeded(method: str, seed: int) -> float:
     causes = [event for event in _among_noise(seed, []) if event.name == "N1"]
     events = _among_noise(seed, [Event(FOOD, time + 2) for _, time in causes])
-    return find_link(_trained(method, seed, events, saliency=True), "N1", FOOD) is not None
+    model = _trained(method, seed, [*events, Event("N1", STEPS + 5)], saliency=True)
+    return any((each.cause, each.event) == ("N1", FOOD) for each in model.expectations())
 
 
 def sequences_of_noise(method: str, seed: int) -> float:
@@ -100,7 +101,9 @@ QUESTIONS = [
     Question(
         "Runs that learn a delay of 80 when trials overlap", "100%", delay_with_overlap, ".0%"
     ),
-    Question("Runs that find a frequent cause, with saliency", "100%", frequent_cause_found, ".0%"),
+    Question(
+        "Runs that heed a frequent cause, with saliency", "100%", frequent_cause_heeded, ".0%"
+    ),
     Question("Sequences of noise that seem to predict", "0", sequences_of_noise),
     Question("Omissions of noise", "0", omissions_of_noise, ".0f"),
 ]
