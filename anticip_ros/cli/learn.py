@@ -1,20 +1,21 @@
 """`anticip learn`: a model from bags and event logs."""
 
 import argparse
+import dataclasses
 import sys
 from collections.abc import Callable, Mapping
 
 from anticip_ros.cli.shared import (
     add_recording_arguments,
-    perception_of,
     printable,
     progress_bar,
 )
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.errors import InputError
-from anticip_ros.storage.config import Config, load_config
+from anticip_ros.storage.config import load_config
 from anticip_ros.storage.model_file import check_can_save
 from anticip_ros.storage.recordings import Episode, read_episodes
+from anticip_ros.storage.resuming import perception_of, resumed
 
 EVENTS_PER_UPDATE = 1000
 
@@ -36,14 +37,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     config = load_config(arguments.config)
     check_can_save(arguments.output, "anticipator")
-    model = _resumed(arguments.start, config) if arguments.start else config.new_model()
+    model = resumed(arguments.start, config) if arguments.start else config.new_model()
     model.declare(config.acting.actions, config.acting.rewards)
     was_learning, model.learning = model.learning, True
+    # Which topics are steady is learned too, so it must not shape the events that we learn from.
+    perception = dataclasses.replace(perception_of(model), steady={})
+    steady = perception_of(model).steady or None
     events = episodes = 0
     with progress_bar("Reading", "Learning") as progress:
         for episode in read_episodes(
             arguments.inputs,
-            perception_of(model),
+            perception,
             arguments.msg,
             arguments.jobs,
             arguments.scheduler,
@@ -51,6 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
         ):
             _learn(model, episode, config.acting.taught, lambda share: progress(share, 1))
             events, episodes = events + len(episode.events), episodes + 1
+            steady = _steady_in_both(steady, episode.steady)
+    model.metadata["perception"] = dataclasses.replace(perception, steady=steady or {}).to_json()
     model.learning = was_learning
     model.save(arguments.output)
     if not events:
@@ -60,29 +66,6 @@ def run(arguments: argparse.Namespace) -> int:
         f" {_counted(events, 'event')} in {_counted(episodes, 'episode')}."
     )
     return 0
-
-
-def _resumed(path: str, config: Config) -> Anticipator:
-    """The saved model, unless the config would change what its links mean."""
-    model, plain = Anticipator.load(path), load_config(None)
-    differing = [
-        name
-        for name, value in config.settings.items()
-        if getattr(model.method.settings, name, None) != value
-    ]
-    if config.method not in (plain.method, model.method_name):
-        differing = ["method"]
-    if config.perception.to_json() not in (
-        plain.perception.to_json(),
-        perception_of(model).to_json(),
-    ):
-        differing.append("events")
-    if differing:
-        raise InputError(
-            f"{path} was learned with other {', '.join(differing)} than the config gives."
-            " Leave them out of the config, or learn a new model without --from."
-        )
-    return model
 
 
 def _learn(
@@ -102,6 +85,14 @@ def _learn(
         raise InputError(f"{printable(episode.name)}: {error}") from error
     model.new_episode()  # Whoever loads the model has another clock.
     progress(1)
+
+
+def _steady_in_both(
+    earlier: Mapping[str, float] | None, later: Mapping[str, float] | None
+) -> Mapping[str, float] | None:
+    if earlier is None or later is None:
+        return later if earlier is None else earlier
+    return {topic: max(limit, later[topic]) for topic, limit in earlier.items() if topic in later}
 
 
 def _counted(number: int, noun: str) -> str:

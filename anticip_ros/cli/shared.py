@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from anticip_ros.report.text import printable
 
 if TYPE_CHECKING:
-    from anticip_ros.core.anticipator import Anticipator
     from anticip_ros.perception.config import PerceptionConfig
     from anticip_ros.storage.event_log import Episode
 
@@ -18,7 +17,6 @@ __all__ = [
     "MOST_JOBS_BY_DEFAULT",
     "add_recording_arguments",
     "episodes_of",
-    "perception_of",
     "positive",
     "printable",
     "progress_bar",
@@ -57,14 +55,6 @@ def episodes_of(
         yield from read_episodes(
             paths, config, arguments.msg, arguments.jobs, arguments.scheduler, progress
         )
-
-
-def perception_of(model: "Anticipator") -> "PerceptionConfig":
-    """The perception settings that the model was learned with."""
-    from anticip_ros.perception.config import PerceptionConfig
-
-    saved = model.metadata.get("perception")
-    return PerceptionConfig.from_json(saved) if saved else PerceptionConfig()
 
 
 @contextmanager

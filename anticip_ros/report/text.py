@@ -24,6 +24,16 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
+def shortened(text: str, length: int) -> str:
+    """Both ends of a name, which tell more than its middle.
+
+    >>> shortened("joint_states/left_wheel/moving", 21)
+    'joint_stat…eel/moving'
+    """
+    half = (length - 1) // 2
+    return text if len(text) <= length else f"{text[:half]}…{text[-half:]}"
+
+
 def seconds(value: float) -> str:
     """Three significant digits, and never an exponent.
 

@@ -1,6 +1,6 @@
 """Event logs: CSV files with the columns `time` and `event`, and perhaps `episode`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -22,6 +22,12 @@ class Episode(NamedTuple):
     """In time order."""
     end: float
     """When the recording stopped, which may be long after its last event."""
+    steady: Mapping[str, float] | None = None
+    """Of a bag: the topics that never paused, and the silence to allow each."""
+    start: float | None = None
+    """When a bag began, which may be long before its first event."""
+    resolutions: Mapping[str, float] | None = None
+    """Of a bag: how finely each sensor's events are timed."""
 
 
 def read_event_log(path: str | Path) -> list[Episode]:

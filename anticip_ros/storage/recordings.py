@@ -5,19 +5,18 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from anticip_ros.core.events import Event
 from anticip_ros.errors import InputError, not_found
+from anticip_ros.perception.config import PerceptionConfig, topic_key
+from anticip_ros.perception.perception import Perception
 from anticip_ros.storage.bags import Bag, is_bag
 from anticip_ros.storage.bags.reader import print_warning
 from anticip_ros.storage.event_log import Episode, read_event_log
 from anticip_ros.storage.workers import on_cluster, on_local_cores
 
-if TYPE_CHECKING:
-    from anticip_ros.perception.config import PerceptionConfig
-
-__all__ = ["Episode", "read_episodes"]
+__all__ = ["Episode", "check_topics", "read_episodes"]
 
 PROGRESS_STEPS = 500
 
@@ -33,7 +32,7 @@ class Reading(NamedTuple):
 
 def read_episodes(
     paths: Iterable[str | Path],
-    perception_config: "PerceptionConfig",
+    perception_config: PerceptionConfig,
     msg_paths: Sequence[str | Path] = (),
     jobs: int = 1,
     scheduler: str | None = None,
@@ -78,22 +77,25 @@ def read_episodes(
             elsewhere.close()
 
 
+def check_topics(bag: Bag, required_topics: Iterable[str]) -> None:
+    """Refuse a bag that lacks a topic which the config names."""
+    present = set(map(topic_key, bag.topics))
+    for topic in required_topics:
+        if topic_key(topic) not in present:
+            raise not_found("topic", topic, bag.topics, where=str(bag.path))
+
+
 def _perceive(
     path: Path,
-    config: "PerceptionConfig",
+    config: PerceptionConfig,
     msg_paths: Sequence[Path],
     progress: Progress = lambda share: None,
 ) -> Reading:
-    from anticip_ros.perception.perception import Perception
-
     perception = Perception(config)
     events: list[Event] = []
     warnings: list[str] = []
     with Bag(path, msg_paths, warn=warnings.append) as bag:
-        present = {topic.lstrip("/") for topic in bag.topics}
-        for topic in sorted(perception.required_topics):
-            if topic.lstrip("/") not in present:
-                raise not_found("topic", topic, bag.topics, where=str(path))
+        check_topics(bag, perception.required_topics)
         duration = (bag.end - bag.start) or 1.0
         next_report, feed = bag.start, perception.feed
         for topic, type_name, time, message, latched in bag.messages(perception.wants):
@@ -104,7 +106,14 @@ def _perceive(
                 next_report = time + duration / PROGRESS_STEPS
         events += perception.advance(bag.end)
         events += perception.flush()
-    for topic, count in perception.skipped.items():
-        warnings.append(f"{path}: skipped {count} bad messages on {topic}.")
+    warnings += (
+        f"{path}: skipped {count} bad messages on {topic}: {perception.skip_reasons[topic]}"
+        for topic, count in perception.skipped.items()
+    )
+    warnings += (
+        f"{path}: dropped {count} events of {topic}, which keeps giving new names."
+        for topic, count in perception.shed.items()
+    )
     end = max(bag.end, events[-1].time) if events else bag.end
-    return Reading([Episode(str(path), events, end)], warnings)
+    episode = Episode(str(path), events, end, perception.steady, bag.start, perception.resolutions)
+    return Reading([episode], warnings)

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 MAX_CHUNK_BYTES = 2**30
+DISK_BLOCK = 512
 
 Record = tuple[int, int, bytes]
 """A stored message: its time in nanoseconds, its channel's id in the file, and its bytes."""
@@ -117,6 +118,18 @@ class ChunkedContainer(Container):
         if chunk.whole and len(content) != chunk.size:
             raise DamageError(f"the chunk at byte {chunk.offset} does not have its stated size")
         return content
+
+
+def written_size(path: Path) -> int:
+    """A file's size without the blocks of zeros that a power loss can leave at its end."""
+    end = size = path.stat().st_size
+    with path.open("rb") as file:
+        kept = 0
+        while end and not kept:
+            start = file.seek(max(0, end - 2**20))
+            kept = len(file.read(end - start).rstrip(b"\0"))
+            end = start + kept
+    return end if size - end >= DISK_BLOCK else size
 
 
 def zstd() -> Any:

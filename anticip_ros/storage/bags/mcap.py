@@ -14,6 +14,7 @@ from anticip_ros.storage.bags.container import (
     Record,
     full_type_name,
     offers_latching,
+    written_size,
 )
 
 MAGIC = b"\x89MCAP0\r\n"
@@ -31,10 +32,10 @@ class McapFile(ChunkedContainer):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._schemas: dict[int, tuple[str, str]] = {}
-        size = path.stat().st_size
+        size = written_size(path)
         with path.open("rb") as file:
             file.seek(size - len(MAGIC))
-            self.cut_short = size == len(MAGIC) or file.read() != MAGIC
+            self.cut_short = size == len(MAGIC) or file.read(len(MAGIC)) != MAGIC
             self.survey(indexed=self._walk(file, size))
 
     def _walk(self, file: BinaryIO, size: int) -> bool:
@@ -49,7 +50,7 @@ class McapFile(ChunkedContainer):
                 return summarised
             if opcode == CHUNK:
                 self._note_chunk(file, end, size)
-            if opcode == 0 or end > size:  # A power loss can leave zeros.
+            if opcode == 0 or end > size:
                 break
             if opcode in (SCHEMA, CHANNEL):
                 self._define(opcode, file.read(length))

@@ -12,6 +12,7 @@ from anticip_ros.storage.bags.container import (
     DamageError,
     Record,
     full_type_name,
+    written_size,
 )
 
 MAGIC = b"#ROSBAG V2.0\n"
@@ -23,7 +24,7 @@ class Ros1File(ChunkedContainer):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         with path.open("rb") as file:
-            self.cut_short = not self._walk(file, path.stat().st_size)
+            self.cut_short = not self._walk(file, written_size(path))
         if self.cut_short and self.chunks:
             self.chunks[-1].whole = False
         self.survey(indexed=not self.cut_short)

@@ -1,0 +1,163 @@
+"""Lays links out as a graph that reads from left to right, in pixels."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from anticip_ros.core.results import Link
+from anticip_ros.report.text import printable, seconds, shortened
+
+LONGEST_LABEL = 34
+CHARACTER_WIDTH, PADDING, NODE_HEIGHT = 7.3, 20, 28
+ROW, GAP, MARGIN = 48, 120, 14
+LABEL_WIDTH, LABEL_HEIGHT = 46, 14
+
+Point = tuple[float, float]
+
+
+class Node(NamedTuple):
+    name: str
+    label: str
+    left: float
+    middle: float
+    width: float
+
+
+class Edge(NamedTuple):
+    link: Link
+    number: int
+    """The link's place among those given."""
+    path: str
+    forward: bool
+    label: str
+    label_at: Point | None
+    """`None` where there is no room."""
+
+
+class Graph(NamedTuple):
+    width: float
+    height: float
+    nodes: list[Node]
+    edges: list[Edge]
+
+
+def lay_out(links: Sequence[Link]) -> Graph:
+    """Each event stands one column to the right of its nearest cause."""
+    groups = _groups(links)
+    labels = {
+        name: shortened(printable(name), LONGEST_LABEL)
+        for columns in groups
+        for column in columns
+        for name in column
+    }
+    widths = [0.0] * max(map(len, groups), default=0)
+    for columns in groups:
+        for depth, column in enumerate(columns):
+            longest = max(len(labels[name]) for name in column)
+            widths[depth] = max(widths[depth], longest * CHARACTER_WIDTH + PADDING)
+    nodes: dict[str, Node] = {}
+    top = float(MARGIN)
+    for columns in groups:
+        rows = max(map(len, columns))
+        for depth, column in enumerate(columns):
+            left = MARGIN + sum(widths[:depth]) + GAP * depth
+            for row, name in enumerate(column):
+                middle = top + ROW * (row + (rows - len(column) + 1) / 2)
+                nodes[name] = Node(name, labels[name], left, middle, widths[depth])
+        top += ROW * rows + MARGIN
+    edges: list[Edge] = []
+    for number, link in enumerate(links):
+        cause, effect = nodes[link.cause], nodes[link.effect]
+        curve = _curve(cause, effect)
+        path = "M{:.0f} {:.0f}C{:.0f} {:.0f} {:.0f} {:.0f} {:.0f} {:.0f}".format(*sum(curve, ()))
+        place = _free_place(curve, list(nodes.values()), edges)
+        label = f"{seconds(link.delay)} s"
+        edges.append(Edge(link, number, path, cause.left <= effect.left, label, place))
+    return Graph(MARGIN + sum(widths) + GAP * (len(widths) - 0.2), top, list(nodes.values()), edges)
+
+
+def _groups(links: Sequence[Link]) -> list[list[list[str]]]:
+    """The columns of each set of events that links connect."""
+    remaining, groups = list(links), []
+    while remaining:
+        names = {remaining[0].cause}
+        while touching := {
+            name
+            for link in remaining
+            if (link.cause in names) != (link.effect in names)
+            for name in (link.cause, link.effect)
+        }:
+            names |= touching
+        groups.append(_columns([link for link in remaining if link.cause in names]))
+        remaining = [link for link in remaining if link.cause not in names]
+    return groups
+
+
+def _columns(links: list[Link]) -> list[list[str]]:
+    balance = {name: 0.0 for link in links for name in (link.cause, link.effect)}
+    for link in links:
+        balance[link.cause] += link.evidence
+        balance[link.effect] -= link.evidence
+    effects = {link.effect for link in links}
+    depths: dict[str, int] = {}
+    front = [name for name in balance if name not in effects]
+    while unplaced := [name for name in balance if name not in depths]:
+        # In a cycle, start at the event that is most of all a cause.
+        front, depth = front or [max(unplaced, key=balance.__getitem__)], 0
+        while front:
+            depths |= dict.fromkeys(front, depth)
+            following = (link.effect for cause in front for link in links if link.cause == cause)
+            front, depth = [name for name in following if name not in depths], depth + 1
+    columns: list[list[str]] = [[] for _ in range(max(depths.values()) + 1)]
+    for name, depth in depths.items():
+        columns[depth].append(name)
+    for _ in range(2):
+        for column in (*reversed(columns), *columns):
+            _move_beside_neighbours(column, columns, links)
+    return columns
+
+
+def _move_beside_neighbours(column: list[str], columns: list[list[str]], links: list[Link]) -> None:
+    """The barycentre rule, which removes most crossings."""
+    rows = {name: row - len(each) / 2 for each in columns for row, name in enumerate(each)}
+    pairs = [(link.cause, link.effect) for link in links]
+    pairs += [(effect, cause) for cause, effect in pairs]
+    beside = {name: [rows[other] for one, other in pairs if one == name] for name in column}
+    column.sort(key=lambda name: sum(beside[name]) / len(beside[name]))
+
+
+def _curve(cause: Node, effect: Node) -> tuple[Point, Point, Point, Point]:
+    start, end = cause.middle, effect.middle
+    right = cause.left + cause.width
+    if cause.left < effect.left:
+        return (
+            (right, start),
+            (right + GAP / 2, start),
+            (effect.left - GAP / 2, end),
+            (effect.left, end),
+        )
+    if cause.left == effect.left:
+        bulge = right + min(GAP * 0.9, 40 + abs(end - start) / 3)
+        return (right, start + 7), (bulge, start + 7), (bulge, end - 7), (right, end - 7)
+    target, drop = effect.left + effect.width, NODE_HEIGHT / 3
+    return (
+        (cause.left, start + drop),
+        (cause.left - GAP / 2, start + 3 * drop),
+        (target + GAP / 2, end + 3 * drop),
+        (target, end + drop),
+    )
+
+
+def _free_place(curve: Sequence[Point], nodes: list[Node], edges: list[Edge]) -> Point | None:
+    """A point on the curve where a label covers no other, and no node."""
+    boxes = [(node.left + node.width / 2, node.middle, node.width, NODE_HEIGHT) for node in nodes]
+    boxes += [(*edge.label_at, LABEL_WIDTH, LABEL_HEIGHT) for edge in edges if edge.label_at]
+    for t in (0.5, 0.65, 0.35, 0.75, 0.25):
+        weights = (1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3
+        x, y = (sum(w * at[axis] for w, at in zip(weights, curve, strict=True)) for axis in (0, 1))
+        if all(
+            abs(x - across) > (LABEL_WIDTH + width) / 2
+            or abs(y - down) > (LABEL_HEIGHT + height) / 2
+            for across, down, width, height in boxes
+        ):
+            return x, y
+    return None
