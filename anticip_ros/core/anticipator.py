@@ -1,5 +1,6 @@
 """The pipeline of Capdepuy, Polani and Nehaniv's figure 3, around either learning method."""
 
+import copy
 import dataclasses
 import math
 from collections.abc import Iterable, Mapping
@@ -164,7 +165,7 @@ class Anticipator:
         return {
             "method": self.method_name,
             "settings": dataclasses.asdict(method.settings),
-            "metadata": dict(self.metadata),
+            "metadata": copy.deepcopy(self.metadata),
             "now": self._now,
             "counts": dict(self._counts),
             "learning": method.learning,

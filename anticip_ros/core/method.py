@@ -3,9 +3,17 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
+from anticip_ros.core.events import missed_event
 from anticip_ros.core.memory import ShortTermMemory
 from anticip_ros.core.omissions import Omissions
-from anticip_ros.core.results import CalibrationBin, DelayDistribution, Expectation, Link, Relation
+from anticip_ros.core.results import (
+    CalibrationBin,
+    DelayDistribution,
+    Expectation,
+    Link,
+    Relation,
+    Rule,
+)
 from anticip_ros.core.sequences import Sequences
 
 
@@ -39,6 +47,16 @@ class Method(ABC):
 
     def reflect(self) -> None:  # noqa: B027
         """Called once an observed event and all that it derives are in memory."""
+
+    def rules(self) -> list[Rule]:
+        """The links, read as changes of chance. One that brings `missed(x)` averts `x`."""
+        rules = []
+        for link in self.links():
+            averted = missed_event(link.effect)
+            chances = (0.0, link.probability) if averted else (link.probability, 0.0)
+            timing = link.cause, link.delay, link.latest
+            rules.append(Rule(link.cause, averted or link.effect, *chances, *timing, link.trials))
+        return rules
 
     def calibration(self) -> list[CalibrationBin]:
         return []

@@ -1,6 +1,7 @@
 """What a model answers with. Times and delays are in seconds."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,22 @@ class Link:
     """In bits."""
     trials: int
     """How many occurrences of the cause the figures rest on."""
+
+
+class Rule(NamedTuple):
+    """What a planner needs of a link, or of a candidate that forecasts already lean on."""
+
+    cause: str
+    effect: str
+    chance: float
+    """Of the effect, once the cause has happened."""
+    otherwise: float
+    """Of the same effect, had the cause's sequence been left unfinished."""
+    anchor: str
+    """The event of the cause from which `delay` and `latest` are counted."""
+    delay: float
+    latest: float
+    trials: int
 
 
 @dataclass(frozen=True, slots=True)

@@ -61,7 +61,7 @@ class Agenda:
 
     def _discover(self, review: Review, effect: Effect, start: int) -> list[Step]:
         known = len(effect.causes)
-        review.discover(self._rows(start))
+        review.discover(self._rows(start), self._is_salient(effect))
         if len(effect.causes) == known:
             return []
         newest = list(effect.causes)[-1]

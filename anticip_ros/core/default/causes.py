@@ -7,7 +7,7 @@ from typing import Any
 from anticip_ros.core.default.delays import Delays
 from anticip_ros.core.default.reliability import Reliability
 
-NEGLIGIBLE = 0.15
+NEGLIGIBLE = 0.06
 """A context is no link if it changes the chance by less than this share of the cause's best."""
 
 
@@ -79,18 +79,19 @@ class Cause:
             return
         best = max(context.reliability.chance for context in self.contexts)
         for context in self.contexts:
+            own, parent = context.reliability.chance, self.context(context.parent)
             children = [each for each in self.contexts if each.parent == context.name]
             doubtful = [(each, each.share) for each in children if not each.established]
             chance = self.blended_chance(context, doubtful)
-            parent = self.context(context.parent)
             change = chance - (parent.reliability.chance if parent else 0.0)
-            stopped = context.reliability.has_stopped and not doubtful
             if not context.established or abs(change) < NEGLIGIBLE * best:
                 continue
             if parent and change < 0:
                 yield context, -change / parent.reliability.chance, True
-            elif not stopped:
-                yield context, chance, False
+            elif doubtful or not context.reliability.has_stopped:
+                # An exception is a link of its own, and does not count against this one.
+                counted = [c for c in children if not c.established or c.reliability.chance > own]
+                yield context, self.blended_chance(context, [(c, c.share) for c in counted]), False
 
     def state(self) -> list[Any]:
         contexts = [context.state() for context in self.contexts]

@@ -32,6 +32,8 @@ class Split(NamedTuple):
     evidence: float
     sequence: Sequence
     other: str
+    helps: bool
+    """Whether the cause works more often inside the sequence."""
 
 
 class Contrast:
@@ -42,6 +44,8 @@ class Contrast:
         member = np.isin(trials.context, contexts) & (trials.elapsed > 0.95)
         self.members: Indices = np.flatnonzero(member & ~np.isnan(trials.ends[parent]))
         self._moments = trials.ends[parent][self.members]
+        every = trials.ends[parent][~np.isnan(trials.ends[parent])]
+        self._gaps = np.diff(every, prepend=-np.inf)[every.searchsorted(self._moments)]
         ratios = trials.ratios[self.members]
         chance = trials.chances[trials.context[self.members]].mean() if len(ratios) else 0.5
         self.outcomes: Floats = chance * ratios / (1 - chance + chance * ratios)
@@ -53,15 +57,22 @@ class Contrast:
     def is_mixed(self) -> bool:
         return bool(1.5 < self.outcomes.sum() < len(self.outcomes) - 1.5)
 
-    def evidence(self, inside: Indices) -> float:
+    def evidence(self, inside: Indices, sequence: Sequence) -> float:
         """The log Bayes factor for the given members working at a rate of their own."""
-        return float(self._split_evidence(self.outcomes[inside].sum(), len(inside)))
+        price = PRICE_LATER if sequence.earliest else PRICE_FROM_ZERO
+        return float(self._split_evidence(self.outcomes[inside].sum(), len(inside))) - price
 
-    def best_splits(self, rows: range, barred: set[str]) -> list[Split]:
+    def change_evidence(self) -> float:
+        """How much of any split a change of the world at some moment would explain as well."""
+        count = len(self.outcomes)
+        scores = self._split_evidence(self.outcomes.cumsum(), np.arange(count) + 1)
+        return max(float(scores.max(initial=0.0)) - math.log(count + 1) / 2, 0.0)
+
+    def best_splits(self, rows: range) -> list[Split]:
         """The most promising sequences with an event of these types."""
         recent = slice(-MOST_TRIALS, None)
-        moments, outcomes = self._moments[recent], self.outcomes[recent]
-        lags = np.concatenate([self._lags(rows, moments, after) for after in (False, True)])
+        outcomes = self.outcomes[recent]
+        lags = np.concatenate([self._lags(rows, recent, after) for after in (False, True)])
         bins = (np.log2(np.maximum(lags / SHORTEST_WINDOW, 0.6)) + 1).clip(0, OCTAVES)
         cells = (bins.astype(np.intp) + (OCTAVES + 1) * np.arange(len(lags))[:, None]).ravel()
         hits, count = (
@@ -75,13 +86,13 @@ class Contrast:
         for index in np.argsort(-gains, kind="stable")[:4]:
             after, row = index >= len(rows), rows[index % len(rows)]
             name = self._history.names[row]
-            if gains[index] > 3 and name not in barred and not (after and name == self._parent):
+            if gains[index] > 3 and not (after and name == self._parent):
                 splits.append(self.best_window(row, bool(after)))
         return sorted(splits, key=lambda split: -split.evidence)
 
     def best_window(self, row: int, after: bool) -> Split:
         """The best sequence with this event, coming `after` the parent or before it."""
-        lags = self._lags(range(row, row + 1), self._moments, after)[0]
+        lags = self._lags(range(row, row + 1), slice(None), after)[0]
         order = lags.argsort(kind="stable")
         lags, running = lags[order], np.append(0.0, self.outcomes[order].cumsum())
         near = int(lags.searchsorted(LONGEST_DELAY))
@@ -100,22 +111,23 @@ class Contrast:
         first, last = np.unravel_index(scores.argmax(), scores.shape)
         earliest = latest = 0.0
         if scores[first, last] > -np.inf:
-            outside, inside = padded[cuts[first] : cuts[first] + 2]
-            earliest = 0.0 if first == 0 else max((outside + inside) / 2, 0.8 * inside)
-            inside, outside = padded[cuts[last] : cuts[last] + 2]
-            latest = min(
-                (inside + outside) / 2, 2 * inside + 1, self._time_left if after else np.inf
-            )
+            before, start = padded[cuts[first] : cuts[first] + 2]
+            earliest = 0.0 if cuts[first] == 0 else max((before + start) / 2, 0.8 * start)
+            end, beyond = padded[cuts[last] : cuts[last] + 2]
+            latest = min((end + beyond) / 2, 2 * end + 1, self._time_left if after else np.inf)
         name = self._history.names[row]
         events = (self._parent, name) if after else (name, self._parent)
-        return Split(
-            float(scores[first, last]), Sequence(*events, float(earliest), float(latest)), name
-        )
+        inside = self.outcomes[order][cuts[first] : cuts[last]]
+        helps = bool(inside.sum() > len(inside) * self.outcomes.sum() / max(len(lags), 1))
+        sequence = Sequence(*events, float(earliest), float(latest))
+        return Split(float(scores[first, last]), sequence, name, helps)
 
-    def _lags(self, rows: range, moments: Floats, after: bool) -> Floats:
-        history = self._history
+    def _lags(self, rows: range, members: slice, after: bool) -> Floats:
+        history, moments = self._history, self._moments[members]
         if not after:
-            return np.asarray(history.lags(rows, moments, history.counts_before(rows, moments))[0])
+            lags = history.lags(rows, moments, history.counts_before(rows, moments))[0]
+            # A sequence happens once for each first event, so an earlier member may have used it.
+            return np.where(self._gaps[members] < 0.75 * lags, np.inf, lags)
         waits = history.waits(rows, moments)
         return np.where(waits <= self._time_left, waits, np.inf)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from anticip_ros.core.default.history import History
 from anticip_ros.core.default.lattice import ROUNDING, SHORTEST_DELAY
-from anticip_ros.core.default.numerics import TINY, Floats, pairs_within, spread_indices
+from anticip_ros.core.default.numerics import TINY, Floats, crowding, pairs_within, spread_indices
 
 WINDOWS_PER_WIDTH = 25
 """With the window's sharpness, how many windows a search over all delays has in effect tried."""
@@ -45,7 +45,7 @@ class Baseline:
         # Occurrences in a burst share their window, and count as one trial between them.
         weights = np.minimum(np.diff(causes, prepend=-np.inf) / width, 1)
         count, trials = float(weights @ hits), float(weights @ seen)
-        price = math.log(WINDOWS_PER_WIDTH * max(end / width, 1))
+        price = search_price(width, end)
         by_chance = -math.expm1(-self._rate * width)
         if _excess(count, trials, by_chance) - price >= enough:
             control = self._control(causes, start, end) * width / (end - start)
@@ -81,9 +81,8 @@ class Baseline:
         counts = np.where(marks >= marks[:, None], counts, 0).clip(1 + 1e-3, None)
         widths = (np.abs(marks - marks[:, None]) * (counts + 1) / (counts - 1) + 1) * step
         expected = len(causes) * self._rate * widths
-        counts = np.minimum(counts, len(causes))
-        scores = counts * np.log(counts / expected) - counts + expected + counts**2 / len(causes)
-        scores = np.where((counts > expected) & (counts > 1.5), scores + np.log(widths), -np.inf)
+        scores = crowding(np.minimum(counts, len(causes)), expected, len(causes))
+        scores = np.where(scores > 0, scores + np.log(widths), -np.inf)
         first, last = np.unravel_index(scores.argmax(), scores.shape)
         if scores[first, last] == -np.inf:
             return None
@@ -105,16 +104,22 @@ class Baseline:
         moments = moments[
             causes.searchsorted(moments - reach) == causes.searchsorted(moments + reach)
         ]
-        # The constants keep a handful of controls from claiming that chance is nil, or certain.
-        return float(self._hits(moments, start, end).sum() + 0.5) / (len(moments) + 40)
+        hits = float(self._hits(moments, start, end).sum())
+        # It errs high, and a handful of controls can claim neither that chance is nil nor certain.
+        return (hits + math.sqrt(hits) / 2 + 0.5) / (len(moments) + 40)
 
 
 _EDGE_SHARES = np.array([0.001, 0.02, *np.linspace(0.05, 0.95, 16), 0.98, 0.999])
 
 
+def search_price(width: float, longest: float) -> float:
+    """The nats that it costs to have picked a window this sharp."""
+    return math.log(WINDOWS_PER_WIDTH * max(longest / width, 1))
+
+
 def _excess(hits: float, trials: float, by_chance: float) -> float:
     """The log-likelihood ratio of the hit rate seen against the one by chance, if it is higher."""
-    if hits <= trials * by_chance:
+    if hits <= trials * min(by_chance, 1):
         return 0.0
     misses = max(trials - hits, TINY)
     return hits * math.log(hits / (trials * by_chance)) + misses * math.log(

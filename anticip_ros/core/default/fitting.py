@@ -5,6 +5,7 @@ solves it (Williams and Lau, "Approximate evaluation of marginal association pro
 belief propagation"), in turn with new estimates of each cause's chance and delays.
 """
 
+import math
 from collections.abc import Sequence as Many
 
 import numpy as np
@@ -25,6 +26,8 @@ from anticip_ros.core.sequences import Sequence
 SPAN = 256
 """How many of an effect's latest occurrences are fitted."""
 CANDIDATES_PER_OCCURRENCE = 12
+SHARP = 5
+FAINT = 0.15
 DELAY_CHANGE = 10.0
 """The nats at which older delays are taken to belong to a world that has gone."""
 
@@ -60,12 +63,19 @@ class Trials:
         self.ends[sequence.name] = ends
         self.context[~np.isnan(ends)] = index
 
-    def refit_delays(self, step: float) -> None:
+    def hazards(self) -> Floats:
+        return self.chances[self.context[self.trial]] * self.densities
+
+    def refit_delays(self, step: float, background: float) -> None:
         if self.shares.sum() < 1:
             return
-        weights = self.shares * self._since_last_change()
-        self.delays, self.optimism = estimate_delays(self.lags, weights, step)
-        self._pair()
+        # A tail that is fainter than the background would only grow by feeding on it.
+        hazards = self.hazards()
+        faint = min(background, FAINT * float(self.shares @ hazards / self.shares.sum()))
+        weights = self.shares * self._since_last_change() * (hazards >= faint)
+        if weights.sum() > 0.5:
+            self.delays, self.optimism = estimate_delays(self.lags, weights, step)
+            self._pair()
 
     def _since_last_change(self) -> Floats:
         """1 for the pairs since delays last moved from one side of the median to the other."""
@@ -109,7 +119,7 @@ class Fit:
         """Alternate between sharing out the occurrences and reshaping one cause's delays."""
         for _ in range(rounds):
             self.solve()
-            reshaped.refit_delays(self.step)
+            reshaped.refit_delays(self.step, self.rate)
         self.solve()
 
     def solve(self, iterations: int = 4) -> None:
@@ -164,14 +174,26 @@ class Fit:
             each.ratios = ratios[first_trial[index] : first_trial[index + 1]]
             each.chances = chances[first_chance[index] : first_chance[index + 1]]
 
-    def without(self, left_out: Trials) -> tuple[Floats, float]:
-        """How unexplained each occurrence would be without this cause, and the background then."""
-        others = sum(each.explained(each.offers) for each in self.trials if each is not left_out)
-        unexplained = self.unexplained + left_out.explained(left_out.shares)
-        for _ in range(3):
+    def without(self, left_out: Many[Trials]) -> tuple[Floats, float]:
+        """How unexplained each occurrence would be without these causes, and their rate."""
+        others, unexplained = np.zeros(len(self.effects)), self.unexplained
+        for each in self.trials:
+            if each in left_out:
+                unexplained = unexplained + each.explained(each.shares)
+            else:
+                others += each.explained(each.offers)
+        rate = self.rate
+        for _ in range(3 if left_out else 0):
             rate = float(unexplained.sum() + 0.5) / self.lived
-            unexplained = rate / (rate + others + np.zeros(len(self.effects)))
+            unexplained = rate / (rate + others)
         return unexplained, rate
+
+    def vague(self) -> list[Trials]:
+        """The causes that claim occurrences without making them much likelier than on average."""
+        bar = math.log(SHARP * (len(self.effects) + 0.5) / self.lived)
+        return [
+            each for each in self.trials if each.shares @ (np.log(each.hazards() + TINY) - bar) < 0
+        ]
 
 
 def _completions(firsts: Floats, seconds: Floats, sequence: Sequence) -> tuple[Indices, Indices]:

@@ -21,6 +21,7 @@ from anticip_ros.core.results import (
     Expectation,
     Link,
     Relation,
+    Rule,
 )
 
 STEPS_PER_EVENT = 2
@@ -183,6 +184,18 @@ class DefaultMethod(Method):
                     )
                 )
         return links
+
+    def rules(self) -> list[Rule]:
+        rules = []
+        for effect, cause in self.network.causes():
+            for context in cause.contexts if cause.name != effect.name else ():
+                parent = cause.context(context.parent)
+                chance = cause.lean * context.reliability.chance
+                otherwise = cause.lean * parent.reliability.chance if parent else 0.0
+                timing = cause.name, cause.delays.typical, cause.delays.latest
+                trials = context.reliability.trials
+                rules.append(Rule(context.name, effect.name, chance, otherwise, *timing, trials))
+        return rules
 
     def relation(self, cause: str, effect: str) -> Relation:
         effects = self.network.effects

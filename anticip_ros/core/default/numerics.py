@@ -32,6 +32,12 @@ def coin_evidence(hits: Any, trials: Any) -> Any:
     return log_gamma(hits + 0.5) + log_gamma(misses + 0.5) - log_gamma(trials + 1) - np.log(np.pi)
 
 
+def crowding(hits: Any, expected: Any, trials: Any) -> Any:
+    """A quick stand-in for the binomial test of more hits than expected, and at least two."""
+    excess = np.maximum(hits - expected, 0) * (hits > 1.5)
+    return hits * np.log1p(excess / expected) + excess * (0.8 * excess / trials - 1)
+
+
 def spread_indices(count: int, most: int) -> Indices:
     """At most `most` indices below `count`, evenly spread, with the first and the last."""
     if count <= most:

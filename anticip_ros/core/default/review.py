@@ -1,6 +1,7 @@
 """One small step of revising the causes of an effect, from the kept history."""
 
 import math
+from copy import copy
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from anticip_ros.core.default.causes import Cause, Context
 from anticip_ros.core.default.contexts import Contrast, Split
 from anticip_ros.core.default.delays import Delays
 from anticip_ros.core.default.effects import Effect
-from anticip_ros.core.default.evidence import Baseline, Finding
+from anticip_ros.core.default.evidence import Baseline, Finding, search_price
 from anticip_ros.core.default.fitting import SPAN, Fit, Trials
 from anticip_ros.core.default.lattice import ROUNDING, SHORTEST_DELAY
 from anticip_ros.core.default.network import Network
@@ -24,6 +25,8 @@ MOST_CONTEXTS = 6
 LEADS_TESTED = 3
 SCREEN_MARGIN = 3.0
 """A window's score must pass the admission bar by this, since the test charges for the search."""
+HUNCH = 4.0
+"""How far, in nats, a forecast may trust the fit beyond what the cautious test allows."""
 ENOUGH_TRIALS = 10
 """Once history has been dropped, what is known outweighs fewer trials than this."""
 
@@ -49,21 +52,21 @@ class Review:
         self._establish = math.log(types**2 * looks / method.settings.false_link_rate)
         """The evidence that chance is unlikely to reach for any pair, however long the run."""
 
-    def discover(self, rows: range) -> Lead | None:
+    def discover(self, rows: range, eager: bool) -> Lead | None:
         """Admit the best new cause of what is unexplained. Returns its lead."""
         fit, effect = self._fit, self._effect
         fit.solve(2)
         self._count_background(fit)
-        if fit.unexplained.sum() < 2 or len(effect.causes) >= MOST_CAUSES:
+        # By turns, look behind vague causes too: one of them must not hide a better one.
+        unclaimed, rate = fit.without(fit.vague() if effect.reviews % 2 else [])
+        if unclaimed.sum() < 1.5 or len(effect.causes) >= MOST_CAUSES:
             return None
-        baseline = None
-        found: list[tuple[Finding, Lead]] = []
-        least = self._admit + SCREEN_MARGIN
-        leads = screen(self._history, rows, self._effects, fit.unexplained, self._since, least)
-        for lead in leads[:LEADS_TESTED]:
-            baseline = baseline or Baseline(self._history, self._effects, fit.unexplained, fit.rate)
-            found.append((self._weigh(baseline, lead), lead))
-        found = [each for each in found if each[0].evidence >= self._admit]
+        bar = self._admit - (HUNCH / 2 if eager and 4 < unclaimed.sum() < 24 else 0)
+        least = bar + SCREEN_MARGIN
+        leads = screen(self._history, rows, self._effects, unclaimed, self._since, least)
+        baseline = Baseline(self._history, self._effects, unclaimed, rate)
+        found = [(self._weigh(baseline, lead), lead) for lead in leads[:LEADS_TESTED]]
+        found = [each for each in found if each[0].evidence >= bar]
         if not found:
             return None
         finding, lead = max(found, key=lambda each: each[0].evidence)
@@ -83,18 +86,18 @@ class Review:
         if resting and cause.plain.established:
             return  # Kept as it is, so that it is back at once if the world returns to it.
         for _ in range(2 if is_new else 1):
-            trials.refit_delays(fit.step)
+            trials.refit_delays(fit.step, fit.rate)
             fit.solve(3)
-        delays = trials.delays
-        baseline = Baseline(self._history, self._effects, *fit.without(trials))
-        evidence = baseline.weigh(trials.times, delays.start, delays.end, self._admit).evidence
-        if evidence < self._admit - 1:
+        plain = cause.plain
+        plain.evidence = hunch = self._evidence(trials)
+        plain.established = hunch >= (self._admit + 3 if plain.established else self._establish)
+        if not plain.established:
+            # A forecast may also count that few occurrences come without the cause.
+            hunch = min(self._gain(trials), hunch + HUNCH)
+        if hunch < self._admit - 1:
             self._network.remove_cause(self._effect, cause, self._now)
             return
-        plain = cause.plain
-        plain.evidence = evidence
-        plain.established = evidence >= (self._admit + 3 if plain.established else self._establish)
-        cause.lean = 1.0 if plain.established else 1 / (1 + math.exp(self._admit + 1 - evidence))
+        cause.lean = 1.0 if plain.established else 1 / (1 + math.exp(self._admit + 1 - hunch))
         self._adopt(trials, reopen=is_new)
         self._count_background(fit)
 
@@ -103,7 +106,7 @@ class Review:
         self._fit.solve(1)
         trials, recent = self._trials[name], slice(-64, None)
         claimed = trials.explained(trials.shares)[recent]
-        weights = claimed + self._fit.unexplained[recent]
+        weights = self._fit.without([trials])[0][recent]
         since = self._since if len(weights) == len(self._effects) else self._effects[-65]
         leads = screen(self._history, rows, self._effects[recent], weights, since, self._admit + 5)
         rivals = [
@@ -119,16 +122,22 @@ class Review:
         if self._history.names[lead.row] in self._trials:
             return False
         fit.improve(held, 1)
-        finding = self._weigh(Baseline(self._history, self._effects, *fit.without(held)), lead)
+        finding = self._weigh(Baseline(self._history, self._effects, *fit.without([held])), lead)
         if finding.evidence < self._admit:
             return False
         rival = self._trials_of(self._new_cause(lead.row, finding))
         other = self._fit_of([rival, *(each for each in fit.trials if each is not held)])
         other.improve(rival, 2)
         gain = other.likelihood - rival.optimism - fit.likelihood + held.optimism
-        gain += (self._admit + 3) * (len(held.cause.contexts) - 1)
-        # Between equals, the nearer event is the cause.
-        nearer = self._distance(rival) < self._distance(held)
+        # Between equals, the nearer event is the cause. But an action that always answers a cue
+        # looks no better than the cue, and was the cause when the two could be told apart.
+        if self._involves_action(held.cause):
+            nearer = False
+        else:
+            gain += (self._admit + 3) * (len(held.cause.contexts) - 1)
+            nearer = self._distance(rival) < self._distance(held) or self._involves_action(
+                rival.cause
+            )
         own_rhythm = self._effect.name in (name, rival.cause.name)
         margin = 1 + (0.1 if own_rhythm else 0.02) * held.shares.sum()
         if gain < (-margin if nearer else margin):
@@ -149,8 +158,8 @@ class Review:
         contrast = Contrast(self._history, trials, parent, [cause.contexts.index(context)])
         if not contrast.is_mixed:
             return False
-        for split in contrast.best_splits(rows, {missed(self._effect.name)}):
-            if split.evidence >= self._bar(split) and not cause.context(split.sequence.name):
+        for merit, split in self._ranked(contrast, cause, rows):
+            if merit >= 0:
                 added = Context(split.sequence.name, parent, evidence=split.evidence)
                 self._network.add_context(self._effect, cause, added, split.sequence)
                 return True
@@ -175,29 +184,66 @@ class Review:
         if scarce and self._since > 0 and context.established:
             return True
         split = contrast.best_window(self._other_row(context), known.second != context.parent)
-        better = [
-            other
-            for other in contrast.best_splits(rows, {missed(self._effect.name)})
-            if other.evidence - self._bar(other) > split.evidence - self._bar(split) + 1
-            and not cause.context(other.sequence.name)
-        ]
-        if better or split.evidence < self._bar(split) - 1.5:
+        if self._network.users(sequence) == 1 and split.evidence > -math.inf:
+            known = split.sequence
+            self._method.sequences.add(known)
+        trials = self._trials_of(cause)
+        inside = np.flatnonzero(~np.isnan(trials.ends[sequence][contrast.members]))
+        split = split._replace(evidence=contrast.evidence(inside, known))
+        merit = self._merit(contrast, split)
+        rivals = self._ranked(contrast, cause, rows)
+        if merit < -1.5 or (rivals and rivals[0][0] > merit + 2):
             self._network.remove_context(self._effect, cause, context)
             return False
-        if self._network.users(sequence) == 1:
-            self._method.sequences.add(split.sequence)
         context.evidence = split.evidence
-        certain = self._bar(split) + (self._establish - self._admit) / 2 + 1
-        context.established = split.evidence >= certain - 3 * context.established
-        trials = self._trials_of(cause)
+        certain = (self._establish - self._admit) / 2 + 1
+        context.established = merit >= certain - 3 * context.established
         self._fit_of([trials, *(t for t in self._fit.trials if t.cause is not cause)]).solve(3)
         self._adopt(trials, reopen=False)
         return True
 
-    def _bar(self, split: Split) -> float:
-        """The evidence that admits a sequence. The robot's own actions are likelier suspects."""
-        actions = self._method.actions
-        return math.log(len(actions)) if split.other in actions else self._admit + 0.7
+    def _ranked(self, contrast: Contrast, cause: Cause, rows: range) -> list[tuple[float, Split]]:
+        """The sequences that the cause does not have yet, each with its merit, the best first."""
+        new = [each for each in contrast.best_splits(rows) if not cause.context(each.sequence.name)]
+        return sorted(((self._merit(contrast, each), each) for each in new), key=lambda m: -m[0])
+
+    def _merit(self, contrast: Contrast, split: Split) -> float:
+        """By how many nats a sequence passes the bar. The robot's own actions are likelier."""
+        actions, effect = self._method.actions, self._effect.name
+        if split.other in actions:
+            return split.evidence - math.log(len(actions))
+        if split.other == missed(effect) or (split.other == effect and split.helps):
+            return -math.inf  # "It worked last time" is for `Reliability` to follow.
+        return split.evidence - contrast.change_evidence() - self._admit - 0.7
+
+    def _evidence(self, trials: Trials) -> float:
+        """The evidence for a cause, over what the others explain."""
+        fit, delays = self._fit, trials.delays
+
+        def without(left_out: list[Trials]) -> float:
+            baseline = Baseline(self._history, self._effects, *fit.without(left_out))
+            return baseline.weigh(trials.times, delays.start, delays.end, -HUNCH).evidence
+
+        evidence = without([trials])
+        vague = [each for each in fit.vague() if each is not trials]
+        if vague and evidence < 3 * self._establish:
+            # That test is too strict beside vague causes. Pass them over, and ask for a better fit.
+            evidence = max(evidence, min(without([trials, *vague]), self._gain(trials)))
+        return evidence
+
+    def _gain(self, trials: Trials) -> float:
+        """How much better the whole fit is with this cause than without it."""
+        fit = self._fit
+        rest = self._fit_of([copy(each) for each in fit.trials if each is not trials])
+        rest.solve(6)
+        delays = trials.delays
+        price = search_price(delays.latest - delays.earliest, delays.latest)
+        price += (self._admit + 3) * (len(trials.chances) - 1) + math.log(len(trials.times) + 1) / 2
+        return fit.likelihood - trials.optimism - rest.likelihood - price
+
+    def _involves_action(self, cause: Cause) -> bool:
+        rows = [cause.row, *(self._other_row(context) for context in cause.contexts[1:])]
+        return any(self._history.names[row] in self._method.actions for row in rows)
 
     def _distance(self, trials: Trials) -> float:
         """An event's own rhythm counts as near, so that only a cue close to it takes its place."""
@@ -260,7 +306,7 @@ class Review:
 
     def _weigh(self, baseline: Baseline, lead: Lead) -> Finding:
         times = self._history.occurrences(lead.row, self._since - lead.shortest)
-        return baseline.weigh(times, lead.shortest, lead.longest, self._admit)
+        return baseline.weigh(times, lead.shortest, lead.longest, self._admit - HUNCH / 2)
 
     def _new_cause(self, row: int, finding: Finding) -> Cause:
         name, width = self._history.names[row], finding.longest - finding.shortest

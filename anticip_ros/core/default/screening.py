@@ -8,7 +8,7 @@ import numpy as np
 
 from anticip_ros.core.default.history import RANKS, History
 from anticip_ros.core.default.lattice import LONGEST_DELAY, SHORTEST_DELAY
-from anticip_ros.core.default.numerics import Floats
+from anticip_ros.core.default.numerics import Floats, crowding
 
 BINS_PER_OCTAVE = 8
 BINS = math.ceil(BINS_PER_OCTAVE * math.log2(LONGEST_DELAY / SHORTEST_DELAY))
@@ -50,9 +50,7 @@ def screen(
     hits = np.minimum(running[WINDOWS[1]] - running[WINDOWS[0]], trials.T)
     rate = np.float32((weights.sum() + 0.5) / max(history.lived_since(since), SHORTEST_DELAY))
     expected = _widths(history.lattice.step) * (trials.T * rate)
-    # The last term stands for what a binomial test adds when a cause seldom fails.
-    scores = hits * (np.log(np.maximum(hits / expected, 1)) - 1 + hits / trials.T * 0.8) + expected
-    scores *= (hits > expected) & (hits > 1.5)
+    scores = crowding(hits, expected, trials.T)
     best = scores.argmax(axis=0)
     leads = [
         Lead(

@@ -1,0 +1,138 @@
+"""Which action to try, and when: each one at each of a few times after each kind of event.
+
+This keeps count of tries and holds no values. What an action brings is for the model to learn.
+"""
+
+import math
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+from anticip_ros.core.anticipator import Anticipator
+from anticip_ros.core.results import Rule
+
+BANDS = (0.0, 1.0, 2.0, 3.0, 4.5, 6.5, 9.0, 13.0, 18.0)
+"""Seconds after an event. An action may pay in one of these stretches and in no other."""
+ANY_TIME = ""
+"""The situation that always holds."""
+PROMPT_TRIES = 3
+"""Tries of each action straight after each event. Later bands get one."""
+WATCHED_FIRST = 2
+"""Occurrences of an event that are only watched, to see what happens by itself."""
+PAUSE = 1.0
+LUCK_LASTS, LUCKY_ACTIONS, MOST_LUCK = 20.0, 3, 4
+"""Good news within so many seconds earns each of the last few tries two more, a few times over."""
+
+
+class Try(NamedTuple):
+    action: str
+    situation: str
+    number: int
+
+
+class Explorer:
+    def __init__(self, model: Anticipator, seed: int) -> None:
+        self._model, self._random = model, Random(seed)
+        # Kept with the model, so that a restarted robot does not try everything again.
+        self._record: dict[str, dict[str, list[list[int]]]] = model.metadata.setdefault("tries", {})
+        """Situation, then action, then the tries and the luck of each band."""
+        self._recent: deque[tuple[float, str, list[tuple[str, int]]]] = deque(maxlen=LUCKY_ACTIONS)
+        self._dependable: dict[tuple[str, str], str] = {}
+        self._salt = self._random.random()
+
+    def suggest(
+        self, now: float, actions: Sequence[str], settled: set[str], urgent: set[str]
+    ) -> Try | None:
+        """The least tried pair that is due now. `urgent` situations announce a punishment."""
+        pausing = bool(self._recent) and now - self._recent[-1][0] < PAUSE
+        best, best_rank = None, math.inf
+        for situation, band, lag in self._situations(now):
+            if situation in settled or (pausing and (band or situation not in urgent)):
+                continue
+            if self._recent and self._recent[-1][0] >= now - lag + BANDS[band] and situation:
+                continue  # This stretch has had its action.
+            seen = self._model.counts.get(situation, WATCHED_FIRST + 1)
+            if seen <= WATCHED_FIRST:
+                continue
+            allowed = self._allowance(band, seen, situation in urgent)
+            for action in actions:
+                tries, luck = self._counts(situation, action, band)
+                if tries < allowed + 2 * luck and lag >= self._moment(band, tries):
+                    rank = tries - 2 * luck + 2 * bool(band) - 4 * (situation in urgent)
+                    rank += (not situation) + self._random.random() / 2
+                    if rank < best_rank:
+                        best, best_rank = Try(action, situation, tries + 1), rank
+        return best
+
+    def is_novel(self, situation: str, actions: Sequence[str]) -> bool:
+        """Whether there is still something to try straight after this event."""
+        counts = (self._counts(situation, action, 0) for action in actions)
+        return any(tries < PROMPT_TRIES + 2 * luck for tries, luck in counts)
+
+    def note_action(self, action: str, time: float) -> None:
+        cells = [(situation, band) for situation, band, _ in self._situations(time)]
+        for situation, band in cells:
+            self._row(situation, action)[0][band] += 1
+        self._recent.append((time, action, cells))
+
+    def note_good_news(self, time: float) -> None:
+        for done, action, cells in self._recent:
+            for situation, band in cells if time - done < LUCK_LASTS else ():
+                luck = self._row(situation, action)[1]
+                # The event just before the action is the likeliest reason that it worked.
+                if band == min(each for name, each in cells if name or len(cells) == 1):
+                    luck[band] = min(luck[band] + 1, MOST_LUCK)
+        self._recent = deque(((t, action, []) for t, action, _ in self._recent), LUCKY_ACTIONS)
+
+    def follow_changes(self, rules: list[Rule], actions: Sequence[str]) -> None:
+        """Start afresh in a situation whose dependable answer has stopped working."""
+        changes = {(rule.cause, rule.effect): rule for rule in rules}
+        for key, situation in list(self._dependable.items()):
+            rule = changes.get(key)
+            if rule is None or abs(rule.chance - rule.otherwise) < 0.15:
+                del self._dependable[key]
+                self._record.pop(situation, None)
+        for key, rule in changes.items():
+            if rule.trials >= 6 and abs(rule.chance - rule.otherwise) > 0.5:
+                sequence = self._model.method.sequences.get(rule.cause)
+                if sequence and sequence.second in actions:
+                    self._dependable[key] = sequence.first
+                elif rule.cause in actions and rule.trials >= 20:
+                    self._dependable[key] = ANY_TIME
+
+    def new_episode(self) -> None:
+        self._recent.clear()
+
+    def _situations(self, now: float) -> Iterator[tuple[str, int, float]]:
+        """Each recent event, with the band and the seconds since it."""
+        yield ANY_TIME, 0, 0.0
+        observed, actions = self._model.counts, self._model.method.actions
+        for name, trace in self._model.method.memory.traces.items():
+            lag = now - trace.time
+            if lag < BANDS[-1] and name in observed and name not in actions:
+                yield name, bisect_right(BANDS, lag) - 1, lag
+
+    @staticmethod
+    def _allowance(band: int, seen: int, urgent: bool) -> float:
+        """It keeps growing, ever more slowly, since the world may come to offer something new."""
+        if urgent:
+            return (PROMPT_TRIES if band == 0 else 0) + math.log2(1 + seen / 8)
+        return 1 if band else PROMPT_TRIES + int(math.log(1 + seen / 64, 4))
+
+    def _moment(self, band: int, tries: int) -> float:
+        """When in the band to act: at once in the first, and elsewhere at a new point each try."""
+        share = (self._salt + 0.618 * (tries + band)) % 1 * 0.6 if band else 0.0
+        return BANDS[band] + share * (BANDS[band + 1] - BANDS[band])
+
+    def _counts(self, situation: str, action: str, band: int) -> tuple[int, int]:
+        row = self._record.get(situation, _NONE).get(action)
+        return (row[0][band], row[1][band]) if row else (0, 0)
+
+    def _row(self, situation: str, action: str) -> list[list[int]]:
+        rows = self._record.setdefault(situation, {})
+        return rows.setdefault(action, [[0] * (len(BANDS) - 1) for _ in range(2)])
+
+
+_NONE: dict[str, Any] = {}

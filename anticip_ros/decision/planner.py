@@ -1,0 +1,128 @@
+"""What each action is worth now, by the learned rules and what is pending."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
+
+from anticip_ros.core.method import Method
+from anticip_ros.core.results import Rule
+from anticip_ros.core.sequences import Sequence
+
+DEPTH = 6
+"""How many links ahead a plan reaches."""
+PATIENCE = 600.0
+"""The seconds of delay over which a reward loses all but 1/e of its worth."""
+RELIABLE = 0.8
+WINDOW_INSET = 0.2
+"""A window that opens late has an uncertain edge, so act this share of it further in."""
+
+
+class Prospect(NamedTuple):
+    value: float
+    rule: Rule | None
+    """The rule that adds most to the value, with what is pending as its `otherwise`."""
+
+
+class Planner:
+    """The values under one state of the model. Build a new one for each decision."""
+
+    def __init__(
+        self,
+        method: Method,
+        rules: list[Rule],
+        actions: Collection[str],
+        reward: Callable[[str], float],
+    ) -> None:
+        self._memory, self._sequences = method.memory, method.sequences
+        self._actions, self._reward = actions, reward
+        self._rules: dict[str, list[Rule]] = defaultdict(list)
+        for rule in rules:
+            self._rules[rule.cause].append(rule)
+        self._openings: dict[str, list[Sequence]] = defaultdict(list)
+        for sequence in method.sequences:
+            self._openings[sequence.first].append(sequence)
+        self._worth: dict[tuple[str, int], float] = {}
+
+    def prospect(self, action: str, now: float) -> Prospect:
+        """The expected reward of doing this now, over that of not doing it."""
+        value, best, best_gain = 0.0, None, 0.0
+        for event in self.completed(action, now):
+            value += self._reward(event) + self._follow_up(event, DEPTH - 1)
+            for known in self._rules.get(event, ()):
+                rule = self._given_pending(known)
+                gain = self._gain(rule, DEPTH)
+                if gain > 0 and event == action and self._awaits_result(rule, now):
+                    continue
+                value += gain
+                if gain > best_gain:
+                    best, best_gain = rule, gain
+        return Prospect(value, best)
+
+    def completed(self, event: str, now: float) -> Iterator[str]:
+        """The event, and every sequence that it would end now."""
+        yield event
+        for name, began in self._sequences.completed_by(event, now):
+            window = self._sequences.get(name)
+            if window and window.earliest:
+                inset = WINDOW_INSET * (window.latest - window.earliest)
+                if now - began < window.earliest + min(inset, window.earliest):
+                    continue
+            yield from self.completed(name, now)
+
+    def worth(self, event: str, depth: int = DEPTH) -> float:
+        """The event's reward, with what it brings and what can then be done about it."""
+        if depth <= 0:
+            return self._reward(event)
+        if (event, depth) not in self._worth:
+            brought = sum(self._gain(rule, depth) for rule in self._rules.get(event, ()))
+            self._worth[event, depth] = (
+                self._reward(event) + brought + self._follow_up(event, depth - 1)
+            )
+        return self._worth[event, depth]
+
+    def answers(self, situation: str, depth: int = DEPTH) -> dict[str, float]:
+        """The worth of each action that is known to matter after this event."""
+        return {
+            sequence.second: self.worth(sequence.name, depth)
+            + min(self.worth(sequence.second, depth), self._reward(sequence.second))
+            for sequence in self._openings.get(situation, ())
+            if sequence.second in self._actions
+        }
+
+    def goal(self, event: str, depth: int = DEPTH) -> str:
+        """The event at the end of the chain that gives this one most of its worth."""
+        causes = [event, *(sequence.name for sequence in self._openings.get(event, ()))]
+        rules = [rule for cause in causes for rule in self._rules.get(cause, ())]
+        best = max(rules, key=lambda rule: abs(self._gain(rule, depth)), default=None)
+        if depth <= 0 or best is None or abs(self._gain(best, depth)) <= abs(self._reward(event)):
+            return event
+        return self.goal(best.effect, depth - 1)
+
+    def _gain(self, rule: Rule, depth: int) -> float:
+        if rule.effect in self._actions:
+            return 0.0  # Our own habits are choices, and no consequences.
+        discount = math.exp(-rule.delay / PATIENCE)
+        return (rule.chance - rule.otherwise) * discount * self.worth(rule.effect, depth - 1)
+
+    def _follow_up(self, event: str, depth: int) -> float:
+        if depth <= 0 or event not in self._openings:
+            return 0.0
+        return max([0.0, *self.answers(event, depth).values()])
+
+    def _given_pending(self, rule: Rule) -> Rule:
+        """If another answer to the same cue has been given, that one sets what is to be gained."""
+        sequence = self._sequences.get(rule.cause)
+        if sequence is None or rule.anchor in (sequence.second, rule.cause):
+            return rule
+        for other in self._openings[sequence.first]:
+            if not self._memory.is_first_since(other.name, sequence.first):
+                for answered in self._rules.get(other.name, ()):
+                    if (answered.effect, answered.anchor) == (rule.effect, rule.anchor):
+                        return rule._replace(otherwise=answered.chance)
+        return rule
+
+    def _awaits_result(self, rule: Rule, now: float) -> bool:
+        """An action that seldom works is not repeated before its last try has had its time."""
+        last = self._memory.traces.get(rule.cause)
+        return rule.chance < RELIABLE and last is not None and now - last.time < rule.latest
