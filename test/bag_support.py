@@ -2,10 +2,29 @@
 
 import random
 
+from anticip_ros import Anticipator
 from anticip_ros.cli.main import main
 from anticip_ros.storage.bags import BagWriter
 
 BOOL, STRING = "std_msgs/msg/Bool", "std_msgs/msg/String"
+
+
+HOSTILE_NAMES = [
+    "<script>alert(1)</script>",
+    '" onload="x\\N',
+    "\x1b[31m[bold]\n",
+    "{{ 7 * 7 }} &amp; é",
+]
+
+
+def chain_model(names, method="default"):
+    """A model in which each of the names brings the next."""
+    model, generator, time = Anticipator(method), random.Random(0), 0.0
+    for _ in range(40):
+        time += generator.uniform(20, 90)
+        for name in names:
+            model.observe(name, time := time + generator.uniform(1.5, 2.5))
+    return model
 
 
 def record_lamp(folder, seed=0, trials=30, storage="mcap", failing=()):

@@ -11,6 +11,7 @@ from anticip_ros.cli.shared import (
     progress_bar,
 )
 from anticip_ros.core.anticipator import Anticipator
+from anticip_ros.core.watchdog import calibrate
 from anticip_ros.errors import InputError
 from anticip_ros.storage.config import load_config
 from anticip_ros.storage.model_file import check_can_save
@@ -18,6 +19,7 @@ from anticip_ros.storage.recordings import Episode, read_episodes
 from anticip_ros.storage.resuming import perception_of, resumed
 
 EVENTS_PER_UPDATE = 1000
+MOST_EVENTS_TO_CALIBRATE = 100_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,6 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     perception = dataclasses.replace(perception_of(model), steady={})
     steady = perception_of(model).steady or None
     events = episodes = 0
+    healthy: list[Episode] = []
     with progress_bar("Reading", "Learning") as progress:
         for episode in read_episodes(
             arguments.inputs,
@@ -54,9 +57,12 @@ def run(arguments: argparse.Namespace) -> int:
             progress,
         ):
             _learn(model, episode, config.acting.taught, lambda share: progress(share, 1))
+            if events < MOST_EVENTS_TO_CALIBRATE:
+                healthy.append(episode)
             events, episodes = events + len(episode.events), episodes + 1
             steady = _steady_in_both(steady, episode.steady)
     model.metadata["perception"] = dataclasses.replace(perception, steady=steady or {}).to_json()
+    calibrate(model, healthy)
     model.learning = was_learning
     model.save(arguments.output)
     if not events:

@@ -29,7 +29,7 @@ class DelayChart(NamedTuple):
 
 class Lane(NamedTuple):
     name: str
-    count: int
+    total: int
     ticks: list[int]
     """Of `TIMELINE_COLUMNS`, so that the page does not grow with the recording."""
     alarms: list[tuple[float, "Alarm"]]
@@ -47,7 +47,7 @@ class Timeline(NamedTuple):
 
 
 def delay_chart(link: Link, distribution: DelayDistribution) -> DelayChart:
-    margin = max((link.latest - link.earliest) / 4, 0.02 * link.delay, 0.005)
+    margin = max((link.latest - link.earliest) / 4, 0.005 * link.delay, 0.005)
     first, last = max(0.0, link.earliest - margin), link.latest + margin
     cumulative = np.concatenate([[0.0], np.cumsum(distribution.masses)])
     places = np.linspace(first, last, DELAY_COLUMNS + 1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from anticip_ros.core.results import Link
 from anticip_ros.report.text import printable, seconds, shortened
 
-LONGEST_LABEL = 34
+LONGEST_LABEL = 45
 CHARACTER_WIDTH, PADDING, NODE_HEIGHT = 7.3, 20, 28
 ROW, GAP, MARGIN = 48, 120, 14
 LABEL_WIDTH, LABEL_HEIGHT = 46, 14
@@ -93,20 +93,27 @@ def _groups(links: Sequence[Link]) -> list[list[list[str]]]:
 
 
 def _columns(links: list[Link]) -> list[list[str]]:
-    balance = {name: 0.0 for link in links for name in (link.cause, link.effect)}
+    effects: dict[str, list[str]] = {
+        name: [] for link in links for name in (link.cause, link.effect)
+    }
     for link in links:
-        balance[link.cause] += link.evidence
-        balance[link.effect] -= link.evidence
-    effects = {link.effect for link in links}
+        effects[link.cause].append(link.effect)
+
+    def reached_from(front: list[str]) -> dict[str, int]:
+        reached: dict[str, int] = {}
+        for depth in range(len(effects)):
+            reached |= dict.fromkeys(front, depth)
+            front = list(dict.fromkeys(name for cause in front for name in effects[cause]))
+            front = [name for name in front if name not in reached and name not in depths]
+        return reached
+
     depths: dict[str, int] = {}
-    front = [name for name in balance if name not in effects]
-    while unplaced := [name for name in balance if name not in depths]:
-        # In a cycle, start at the event that is most of all a cause.
-        front, depth = front or [max(unplaced, key=balance.__getitem__)], 0
-        while front:
-            depths |= dict.fromkeys(front, depth)
-            following = (link.effect for cause in front for link in links if link.cause == cause)
-            front, depth = [name for name in following if name not in depths], depth + 1
+    caused = {link.effect for link in links}
+    depths |= reached_from([name for name in effects if name not in caused])
+    while unplaced := [name for name in effects if name not in depths]:
+        # A cycle starts at the event that reaches the most others in the fewest steps.
+        choices = (reached_from([name]) for name in unplaced)
+        depths |= max(choices, key=lambda reached: (len(reached), -sum(reached.values())))
     columns: list[list[str]] = [[] for _ in range(max(depths.values()) + 1)]
     for name, depth in depths.items():
         columns[depth].append(name)
