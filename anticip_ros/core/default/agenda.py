@@ -37,6 +37,8 @@ class Agenda:
         if effect.news < effect.review_at or effect.name in self._waiting:
             return
         effect.news = 0.0
+        if effect.name in self._method.actions:
+            return  # The robot chooses its actions, and has no need to foresee them.
         effect.reviews += 1
         steps: list[Step] = []
         for name, cause in effect.causes.items():

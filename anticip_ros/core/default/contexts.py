@@ -19,10 +19,10 @@ from anticip_ros.core.sequences import Sequence
 
 OCTAVES = 14
 SHORTEST_WINDOW = 1 / 16
-WINDOWS = np.array(
-    [(0, stop) for stop in range(1, OCTAVES + 1)]
-    + [(start, start + size) for size in (1, 2) for start in range(1, OCTAVES - 1)]
-).T
+FROM_ZERO = np.array([(0, stop) for stop in range(1, OCTAVES + 1)]).T
+LATER = np.array([(start, start + size) for size in (1, 2) for start in range(1, OCTAVES - 1)]).T
+NEVER = 10 * LONGEST_DELAY
+SPLITS_REFINED = 3
 PRICE_FROM_ZERO, PRICE_LATER = math.log(6), math.log(120)
 """The nats that the choice of a window costs. Most sequences are "a, and then soon b"."""
 MOST_TRIALS = 256
@@ -72,64 +72,71 @@ class Contrast:
         """The most promising sequences with an event of these types."""
         recent = slice(-MOST_TRIALS, None)
         outcomes = self.outcomes[recent]
-        lags = np.concatenate([self._lags(rows, recent, after) for after in (False, True)])
-        bins = (np.log2(np.maximum(lags / SHORTEST_WINDOW, 0.6)) + 1).clip(0, OCTAVES)
-        cells = (bins.astype(np.intp) + (OCTAVES + 1) * np.arange(len(lags))[:, None]).ravel()
-        hits, count = (
-            _in_windows(np.bincount(cells, weights, len(lags) * (OCTAVES + 1)))
-            for weights in (np.tile(outcomes, len(lags)), None)
-        )
-        scores = coin_likelihood(hits, count) - (WINDOWS[0] > 0) * (PRICE_LATER - PRICE_FROM_ZERO)
-        scores += coin_likelihood(outcomes.sum() - hits, len(outcomes) - count)
-        gains = scores.max(axis=1) - coin_likelihood(outcomes.sum(), len(outcomes))
+        before, after = (self._lags(rows, recent, later) for later in (False, True))
+        lags = np.concatenate([before, after])
+        # A sequence happens once for each first event, so an earlier member may have used it up.
+        earlier = np.concatenate([before - self._gaps[recent], np.full_like(after, -1.0)])
+        cells = _octaves(lags) + (OCTAVES + 1) * np.arange(len(lags))[:, None]
+        gains, size = np.zeros(len(lags)), len(lags) * (OCTAVES + 1)
+        for windows, counted, price in (
+            (FROM_ZERO, earlier < 0, 0.0),
+            (LATER, earlier < 0.7 * lags, PRICE_LATER - PRICE_FROM_ZERO),
+        ):
+            hits, count = (
+                _in_windows(np.bincount(cells.ravel(), each.ravel(), size), windows)
+                for each in (counted * outcomes, counted)
+            )
+            scores = coin_likelihood(hits, count)
+            scores += coin_likelihood(outcomes.sum() - hits, len(outcomes) - count)
+            best = scores.max(axis=1) - coin_likelihood(outcomes.sum(), len(outcomes)) - price
+            gains = np.maximum(gains, best)
         splits = []
-        for index in np.argsort(-gains, kind="stable")[:4]:
-            after, row = index >= len(rows), rows[index % len(rows)]
-            name = self._history.names[row]
-            if gains[index] > 3 and not (after and name == self._parent):
-                splits.append(self.best_window(row, bool(after)))
-        return sorted(splits, key=lambda split: -split.evidence)
+        for index in np.argsort(-gains, kind="stable")[:SPLITS_REFINED]:
+            later, row = bool(index >= len(rows)), rows[index % len(rows)]
+            if gains[index] > 3 and not (later and self._history.names[row] == self._parent):
+                splits.append(self.best_window(row, later))
+        return splits
 
     def best_window(self, row: int, after: bool) -> Split:
         """The best sequence with this event, coming `after` the parent or before it."""
-        lags = self._lags(range(row, row + 1), slice(None), after)[0]
-        order = lags.argsort(kind="stable")
-        lags, running = lags[order], np.append(0.0, self.outcomes[order].cumsum())
-        near = int(lags.searchsorted(LONGEST_DELAY))
-        # A cut lies between two lags that differ, and best where the outcome changes too.
-        padded = np.concatenate([[-np.inf], lags[:near], [np.inf]])
-        cuts = np.flatnonzero(np.diff(padded) > 1e-3)
-        flips = np.abs(np.diff(self.outcomes[order][:near], prepend=9, append=9))[cuts] > 0.3
-        cuts = cuts[flips] if flips.sum() > 3 else cuts
-        cuts = cuts[spread_indices(len(cuts), 48)]
-        count = np.maximum(cuts - cuts[:, None], 0)
-        scores = self._split_evidence(np.maximum(running[cuts] - running[cuts, None], 0), count)
-        scores -= np.where(cuts > 0, PRICE_LATER, PRICE_FROM_ZERO)[:, None]
-        # A late window with no end is only the absence of an early one.
-        bounded = (cuts[:, None] == 0) | (padded[cuts] <= 4 * padded[cuts + 1, None])
-        scores = np.where((count > 0) & bounded, scores, -np.inf)
-        first, last = np.unravel_index(scores.argmax(), scores.shape)
-        earliest = latest = 0.0
-        if scores[first, last] > -np.inf:
-            before, start = padded[cuts[first] : cuts[first] + 2]
-            earliest = 0.0 if cuts[first] == 0 else max((before + start) / 2, 0.8 * start)
-            end, beyond = padded[cuts[last] : cuts[last] + 2]
-            latest = min((end + beyond) / 2, 2 * end + 1, self._time_left if after else np.inf)
         name = self._history.names[row]
         events = (self._parent, name) if after else (name, self._parent)
-        inside = self.outcomes[order][cuts[first] : cuts[last]]
-        helps = bool(inside.sum() > len(inside) * self.outcomes.sum() / max(len(lags), 1))
-        sequence = Sequence(*events, float(earliest), float(latest))
+        lags = self._lags(range(row, row + 1), slice(None), after)[0]
+        order = lags.argsort(kind="stable")[: np.count_nonzero(lags < LONGEST_DELAY)]
+        if not len(order):
+            return Split(-math.inf, Sequence(*events, 0.0, 0.0), name, False)
+        lags, outcomes = lags[order], self.outcomes[order]
+        earlier = np.full(len(lags), -1.0) if after else lags - self._gaps[order]
+
+        # A window opens and closes between two lags that differ.
+        stops = np.flatnonzero(np.diff(lags, append=np.inf) > 1e-3)
+        openings = np.flatnonzero(np.diff(lags, prepend=lags[0]) > 1e-3)
+        flips = np.abs(outcomes[openings] - outcomes[openings - 1]) > 0.3
+        openings = openings[flips][spread_indices(np.count_nonzero(flips), 16)]
+        starts = np.append(
+            0.0, np.maximum((lags[openings - 1] + lags[openings]) / 2, 0.8 * lags[openings])
+        )
+        inside = (earlier < starts[:, None]) & (lags >= starts[:, None])
+        hits, count = ((each.cumsum(axis=1))[:, stops] for each in (inside * outcomes, inside))
+        scores = self._split_evidence(hits, count) - PRICE_LATER
+        scores[0] += PRICE_LATER - PRICE_FROM_ZERO
+        # A late window with no end is only the absence of an early one.
+        scores[1:][lags[stops] > 4 * starts[1:, None]] = -np.inf
+        scores[count == 0] = -np.inf
+        first, last = np.unravel_index(scores.argmax(), scores.shape)
+        end, beyond = np.append(lags, np.inf)[stops[last] : stops[last] + 2]
+        latest = min((end + beyond) / 2, 2 * end + 1, self._time_left if after else np.inf)
+        helps = bool(hits[first, last] > count[first, last] * self.outcomes.mean())
+        sequence = Sequence(*events, float(starts[first]), float(latest))
         return Split(float(scores[first, last]), sequence, name, helps)
 
     def _lags(self, rows: range, members: slice, after: bool) -> Floats:
         history, moments = self._history, self._moments[members]
-        if not after:
-            lags = history.lags(rows, moments, history.counts_before(rows, moments))[0]
-            # A sequence happens once for each first event, so an earlier member may have used it.
-            return np.where(self._gaps[members] < 0.75 * lags, np.inf, lags)
-        waits = history.waits(rows, moments)
-        return np.where(waits <= self._time_left, waits, np.inf)
+        if after:
+            waits = history.waits(rows, moments)
+            return np.where(waits <= self._time_left, waits, NEVER)
+        lags = history.lags(rows, moments, history.counts_before(rows, moments))[0]
+        return np.minimum(lags, NEVER)
 
     def _split_evidence(self, hits: Floats | float, count: Indices | int) -> Floats:
         total, trials = self.outcomes.sum(), len(self.outcomes)
@@ -139,8 +146,12 @@ class Contrast:
         return np.asarray(apart - coin_evidence(total, trials))
 
 
-def _in_windows(counts: Floats | Indices) -> Floats:
+def _octaves(lags: Floats) -> Indices:
+    return (np.log2(np.maximum(lags / SHORTEST_WINDOW, 0.6)) + 1).clip(0, OCTAVES).astype(np.intp)
+
+
+def _in_windows(counts: Floats, windows: Indices) -> Floats:
     per_octave = counts.reshape(-1, OCTAVES + 1)
     running = np.zeros(per_octave.shape)
     running[:, 1:] = per_octave[:, :-1].cumsum(axis=1)
-    return np.asarray(running[:, WINDOWS[1]] - running[:, WINDOWS[0]])
+    return np.asarray(running[:, windows[1]] - running[:, windows[0]])

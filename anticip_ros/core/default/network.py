@@ -130,7 +130,7 @@ class Network:
     def _await(self, effect: Effect, trial: Trial) -> None:
         cause, context = trial.cause, trial.context
         firm = context.reliability.chance >= FIRM and effect.is_announced_by(cause, context)
-        if firm and self._method.settings.omissions:
+        if firm and self._method.settings.omissions and effect.name not in self._method.actions:
             grace = max(GRACE, GRACE_OF_DELAY * cause.delays.typical)
             latest = self.history.lattice.ceil(cause.delays.latest)
             trial.deadline = trial.time + latest + grace

@@ -191,8 +191,8 @@ class Review:
         inside = np.flatnonzero(~np.isnan(trials.ends[sequence][contrast.members]))
         split = split._replace(evidence=contrast.evidence(inside, known))
         merit = self._merit(contrast, split)
-        rivals = self._ranked(contrast, cause, rows)
-        if merit < -1.5 or (rivals and rivals[0][0] > merit + 2):
+        rivals = [m for m, each in self._ranked(contrast, cause, rows) if each.helps == split.helps]
+        if merit < -1.5 or (rivals and rivals[0] > merit + 2):
             self._network.remove_context(self._effect, cause, context)
             return False
         context.evidence = split.evidence
