@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from anticip_ros.core.states import AXIS, COMMAND_TOPIC, DRIVE, HEALTH, SILENT, STEER
 from anticip_ros.perception.config import Rule, topic_key
 from anticip_ros.perception.detectors.base import label
 from anticip_ros.perception.signals.images import DEPTH_ENCODINGS
@@ -13,7 +14,6 @@ NOT_THE_WORLD = re.compile(
     r"(.*/)?(anticip/.*|clock|rosout(_agg)?|tf(_static)?|parameter_events|robot_description\w*"
     r"|diagnostics_(agg|toplevel_state)|_.*)"
 )
-COMMAND_TOPIC = re.compile(r"cmd|command|teleop|joy|key|nav|input|setpoint|reference|smooth")
 OWN_HARDWARE = "anticip"
 
 QUICK = 0.03
@@ -21,8 +21,6 @@ QUICK = 0.03
 SLOW = 0.08
 SECTORS = {"front": (-45, 45), "left": (45, 135), "rear": (135, 225), "right": (225, 315)}
 NEAR = {"below": 0.6, "hysteresis": 0.15, "denoise": True, "dwell": 0.15}
-DRIVE = ("backward", "stop", "forward")
-STEER = ("right", "straight", "left")
 
 Rules = Iterator[Rule]
 
@@ -50,7 +48,7 @@ def recipe_for(topic: str, type_name: str) -> Recipe | None:
 
 def silence_rule(topic: str, after: float | None) -> Rule:
     limit = {} if after is None else {"silent_after": after}
-    return _rule(topic, "silent", detector="silence", every=SLOW, ends=f"{topic}/back", **limit)
+    return _rule(topic, SILENT, detector="silence", every=SLOW, ends=f"{topic}/back", **limit)
 
 
 def _rule(topic: str, name: str, **keys: Any) -> Rule:
@@ -90,8 +88,9 @@ def _imu(topic: str, _: Any) -> Rules:
 def _joints(topic: str, message: Any) -> Rules:
     has_velocity = len(message.velocity) == len(message.name)
     source = {"signal": "velocity"} if has_velocity else {"signal": "position", "per_second": True}
+    every = QUICK if len(message.name) <= 4 else SLOW
     for joint in message.name:
-        keys = _measured(f"{topic}/{label(joint)}", DRIVE, 0.06) | {"every": SLOW}
+        keys = _measured(f"{topic}/{label(joint)}", DRIVE, 0.06) | {"every": every}
         yield _rule(topic, label(joint), joint=joint, **source, **keys)
 
 
@@ -145,7 +144,7 @@ def _joy(topic: str, message: Any) -> Rules:
         ends = f"{topic}/{name}/released"
         yield _rule(topic, f"{name}/pressed", field=f"buttons[{index}]", ends=ends)
     for index in range(len(message.axes)):
-        bands = _either_way(f"{topic}/axis_{index}", ("negative", "centre", "positive"), 0.5)
+        bands = _either_way(f"{topic}/axis_{index}", AXIS, 0.5)
         yield _rule(topic, f"axis_{index}", field=f"axes[{index}]", bands=bands, hysteresis=0.25)
 
 
@@ -153,9 +152,7 @@ def _diagnostics(topic: str, message: Any) -> Rules:
     for status in message.status:
         if status.name and status.hardware_id != OWN_HARDWARE:
             name = label(status.name)
-            ok, warn, error, stale = (
-                f"{topic}/{name}/{level}" for level in ("ok", "warn", "error", "stale")
-            )
+            ok, warn, error, stale = (f"{topic}/{name}/{level}" for level in HEALTH)
             bands = (ok, 0.5, warn, 1.5, error, 2.5, stale)
             yield _rule(topic, name, signal="level", status=status.name, bands=bands)
 

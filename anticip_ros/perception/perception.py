@@ -145,6 +145,18 @@ class Perception:
         return limits
 
     @property
+    def resolutions(self) -> dict[str, float]:
+        """For each event of a sensor, the time between two looks at its signal."""
+        found = {}
+        for channel in self._channels.values():
+            if channel.count > 1 and self._is_sensor(channel):
+                period = (channel.last_time - channel.first_time) / (channel.count - 1)
+                for watch in channel.watches if period else ():
+                    looks = period * max(1, math.ceil(watch.every / period))
+                    found.update(dict.fromkeys(watch.detector.events, round(looks, 4)))
+        return found
+
+    @property
     def rules(self) -> list[Rule]:
         """The rules at work, the automatic ones included."""
         return [watch.rule for channel in self._channels.values() for watch in channel.watches]

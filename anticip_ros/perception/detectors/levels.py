@@ -13,6 +13,8 @@ from anticip_ros.perception.detectors.timing import Stream
 
 EVIDENCE = 6.0
 """Noise alone crosses the hysteresis about once in exp(2 * EVIDENCE) samples, or far less often."""
+FAR = 1e30
+"""Stands for infinity in sums."""
 NOISE_REACH = 20.0
 """Noise is learned only this many hystereses around the edges, since it matters nowhere else."""
 
@@ -77,26 +79,28 @@ class Levels(Detector):
     def _update_noisy(self, value: Any, time: float) -> str | None:
         """Page's cumulative sum: a clear step counts at once, a doubtful one as it adds up."""
         noise = self._noise
+        if not -FAR < value < FAR:
+            value = math.copysign(FAR, value)
         noise.update(value)
         previous, self._last_time = self._last_time, time
         if self._low <= value <= self._high and not self._excess and noise.sigma < self._calm:
             return None
-        value = min(max(value, noise.low), noise.high)
         self._place_edges(noise.sigma)
         if self._band is None:
             if noise.is_known:
                 # Midway through the hysteresis, so that a level near an edge stays where it is.
                 middles = [(a + b) / 2 for a, b in zip(self._rising, self._falling, strict=True)]
-                self._enter(bisect_left(middles, min(max(noise.level, noise.low), noise.high)))
+                self._enter(bisect_left(middles, noise.level))
             return None
         self._enter(self._band)
-        over = max(0.0, max(self._excess, 0.0) + value - self._high)
-        under = min(0.0, min(self._excess, 0.0) + value - self._low)
-        excess = over if over > -under else under
+        needed = EVIDENCE * noise.sigma**2 / max(self.hysteresis, noise.sigma)
+        most = 1.01 * needed + 1e-9  # Any more, and one wild sample would be remembered for long.
+        over = min(max(0.0, max(self._excess, 0.0) + value - self._high), most)
+        under = max(min(0.0, min(self._excess, 0.0) + value - self._low), -most)
+        excess = under if value < self._low or not over else over
         if excess * self._excess <= 0:
             self._since = previous  # A sample stands for the time since the one before it.
         self._excess = excess
-        needed = EVIDENCE * noise.sigma**2 / max(self.hysteresis, noise.sigma)
         beyond = value > self._high if excess > 0 else value < self._low
         if not beyond or abs(excess) <= needed or time - self._since < self.dwell:
             return None

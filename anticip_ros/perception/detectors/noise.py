@@ -10,7 +10,7 @@ BEND_PER_SIGMA = math.sqrt(6) * math.sqrt(2 / math.pi)
 
 
 class Noise:
-    """The standard deviation of a signal's noise, between `low` and `high`.
+    """The standard deviation of a signal's noise, while it is about `low` to `high`.
 
     It rests on second differences, which a ramp leaves alone, and each is capped, so that a step
     hardly counts.
@@ -34,7 +34,7 @@ class Noise:
     def update(self, value: float) -> None:
         if self._first is not None:
             self._warm_up(self._first, value)
-        if not self.low < value < self.high:
+        if not self.low - 4 * self.sigma < value < self.high + 4 * self.sigma:
             value = math.nan
         bend = abs(value - 2 * self._last + self._before) / BEND_PER_SIGMA
         self._before, self._last = self._last, value
@@ -43,12 +43,13 @@ class Noise:
             self.sigma += RATE * ((bend if bend < cap else cap) - self.sigma)
 
     def _warm_up(self, first: list[float], value: float) -> None:
-        first.append(min(max(value, self.low), self.high))
+        first.append(value)
         if len(first) == 2 and abs(first[0] - first[1]) < self._floor * 1e-3:
             self.level = first[0]  # No noise to speak of, so there is no need to wait.
         if len(first) == WARM_UP:
             triples = zip(first, first[1:], first[2:], strict=False)
             # Generous, since it rests on few samples.
-            self.sigma = median(abs(a - 2 * b + c) for a, b, c in triples)
+            sigma = median(abs(a - 2 * b + c) for a, b, c in triples)
             self.level = median(first)
+            self.sigma = sigma if self.low - sigma < self.level < self.high + sigma else 0.0
             self._first = None
