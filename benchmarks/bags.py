@@ -18,6 +18,7 @@ import numpy as np
 
 from anticip_ros.storage.bags import BagWriter
 
+CHECKOUT = str(Path(__file__).resolve().parents[1])
 ANTICIP = [sys.executable, "-m", "anticip_ros"]
 DECODE_ONLY = """
 import sys
@@ -37,10 +38,17 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def cost_of(command: list[str], statuses: tuple[int, ...] = (0,)) -> Cost:
+def cost_of(
+    command: list[str], folder: Path | None = None, statuses: tuple[int, ...] = (0,)
+) -> Cost:
     """What a whole process costs, start-up included."""
+    environment = {
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join(filter(None, [CHECKOUT, os.environ.get("PYTHONPATH")])),
+    }
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package is compiled already.
     began = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in statuses:

@@ -4,8 +4,10 @@ rosbags unpacks a message field by field. Here each stretch of fields between tw
 sequences is unpacked in one call, which leaves most of a bag's time for perception.
 """
 
+import dataclasses
 import struct
 from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -41,7 +43,7 @@ def compile_decoder(store: "Typestore", type_name: str) -> Callable[[bytes], Any
     source.end_stretch()
     source.add("if data[0] or data[1] != 1 or not 0 <= len(data) - at < 4: raise ValueError")
     source.add(f"return {message}")
-    # The source holds only names and numbers made here, and no text from the bag.
+    # Of the bag's text, the source holds only field names, which are valid identifiers.
     exec("\n".join(source.lines), source.constants)
     decode: Callable[[bytes], Any] = source.constants["decode"]
     return decode
@@ -50,12 +52,13 @@ def compile_decoder(store: "Typestore", type_name: str) -> Callable[[bytes], Any
 class _Source:
     def __init__(self, store: "Typestore") -> None:
         self.lines = ["def decode(data):", f" at = {ORIGIN}"]
-        self.constants: dict[str, Any] = {"frombuffer": np.frombuffer}
+        self.constants: dict[str, Any] = {"frombuffer": np.frombuffer, "new": object.__new__}
         self._store = store
         self._depth = 1
         self._variables = 0
-        self._stretch: list[tuple[str, str, int | None]] = []
-        """Fields not yet unpacked: the variable, the struct code, and an array's length."""
+        self._stretch: list[tuple[str, str, int]] = []
+        """Fields not yet unpacked: the variable, the struct code, and the alignment."""
+        self._after_stretch: list[str] = []
 
     def add(self, line: str) -> None:
         self.lines.append(" " * self._depth + line)
@@ -66,15 +69,13 @@ class _Source:
 
         kind, detail = description
         if kind == Nodetype.NAME:
-            fields = [self.read(field) for _, field in self._store.fielddefs[detail][1]]
-            return f"{self._constant(self._store.types[detail])}({', '.join(fields)})"
+            return self._message(detail)
         if kind == Nodetype.BASE:
             return self._string() if detail[0] == "string" else self._fixed(CODES[detail[0]])
         element, length = detail
         is_number = element[0] == Nodetype.BASE and element[1][0] != "string"
         if is_number and kind == Nodetype.ARRAY:
-            code = CODES[element[1][0]]
-            return self._array(code, str(length), self._fixed(code, length))
+            return self._array(CODES[element[1][0]], length)
         count = str(length) if kind == Nodetype.ARRAY else self._fixed("I")
         self.end_stretch()
         return (
@@ -83,36 +84,39 @@ class _Source:
 
     def end_stretch(self) -> None:
         """Unpack the waiting fields. Their padding depends on which of 8 phases they start at."""
-        if not self._stretch:
-            return
-        layouts = self._constant([self._layout(phase) for phase in range(8)])
-        numbers = [name for name, _, length in self._stretch if length is None]
-        arrays = [name for name, _, length in self._stretch if length is not None]
-        self.add(f"{', '.join(['unpack', 'size', *arrays])} = {layouts}[at & 7]")
-        if numbers:
-            self.add(f"{', '.join(numbers)}, = unpack(data, at)")
-        for name in arrays:
-            self.add(f"{name} += at")
-        self.add("at += size")
-        self._stretch = []
+        if self._stretch:
+            self.add(f"unpack, size = {self._constant([*map(self._layout, range(8))])}[at & 7]")
+            self.add(f"{', '.join(name for name, _, _ in self._stretch)}, = unpack(data, at)")
+            self.add("at += size")
+        for line in self._after_stretch:
+            self.add(line)
+        self._stretch, self._after_stretch = [], []
 
-    def _layout(self, phase: int) -> tuple[Any, ...]:
-        """The function that unpacks the stretch's numbers, its size, and its arrays' offsets."""
-        form, size, offsets = "<", 0, []
-        for _, code, length in self._stretch:
-            width = struct.calcsize(code)
-            padding = (ORIGIN - phase - size) % width
-            if length is None:
-                form += f"{padding}x{code}"
-            else:
-                offsets.append(size + padding)
-                form += f"{padding + width * length}x"
-            size = struct.calcsize(form)
-        return struct.Struct(form).unpack_from, size, *offsets
+    def _layout(self, phase: int) -> tuple[Any, int]:
+        form = "<"
+        for _, code, alignment in self._stretch:
+            form += f"{(ORIGIN - phase - struct.calcsize(form)) % alignment}x{code}"
+        return struct.Struct(form).unpack_from, struct.calcsize(form)
 
-    def _fixed(self, code: str, length: int | None = None) -> str:
-        self._stretch.append((name := self._variable(), code, length))
+    def _message(self, type_name: str) -> str:
+        """Setting its fields one by one takes half the time of calling its class."""
+        kind: Any = self._store.types[type_name]
+        values = [self.read(field) for _, field in self._store.fielddefs[type_name][1]]
+        message = self._variable()
+        self._after_stretch.append(f"{message} = new({self._constant(kind)})")
+        for field, value in zip(dataclasses.fields(kind), values, strict=False):
+            self._after_stretch.append(f"{message}.{field.name} = {value}")
+        return message
+
+    def _fixed(self, code: str, alignment: int | None = None) -> str:
+        self._stretch.append((name := self._variable(), code, alignment or struct.calcsize(code)))
         return name
+
+    def _array(self, code: str, length: int) -> str:
+        """Most are covariances that never change. Being read-only, they can be shared."""
+        width = struct.calcsize(code)
+        as_array = lru_cache(maxsize=4)(partial(np.frombuffer, dtype=f"<{code}"))
+        return f"{self._constant(as_array)}({self._fixed(f'{length * width}s', width)})"
 
     def _string(self) -> str:
         length, text = self._fixed("I"), self._variable()
@@ -124,11 +128,9 @@ class _Source:
     def _numbers(self, code: str, count: str) -> str:
         array, width = self._variable(), struct.calcsize(code)
         self.add(f"if {count}: at += ({ORIGIN} - at) % {width}")
-        self.add(f"{array} = {self._array(code, count, 'at')}; at += {count} * {width}")
+        kind = self._constant(np.dtype(f"<{code}"))
+        self.add(f"{array} = frombuffer(data, {kind}, {count}, at); at += {count} * {width}")
         return array
-
-    def _array(self, code: str, count: str, offset: str) -> str:
-        return f"frombuffer(data, {self._constant(np.dtype('<' + code))}, {count}, {offset})"
 
     def _list(self, element: Any, count: str) -> str:
         values = self._variable()

@@ -8,12 +8,18 @@ import bz2
 import heapq
 import math
 import re
+import sqlite3
+import struct
 import sys
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from anticip_ros.errors import InputError
 
 MAX_CHUNK_BYTES = 2**30
 DISK_BLOCK = 512
@@ -23,7 +29,7 @@ Record = tuple[int, int, bytes]
 
 
 class DamageError(Exception):
-    """A file is not what its format says. The reader adds the file's name."""
+    """A file is not what its format says. `naming` adds the file's name."""
 
 
 class Channel(NamedTuple):
@@ -48,6 +54,8 @@ class Container:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.original = path
+        """The user's file, where `path` is a copy."""
         self.channels: dict[int, Channel] = {}
         self.span: tuple[int, int] | None = None
         """The times of the first and the last message."""
@@ -93,13 +101,14 @@ class ChunkedContainer(Container):
 
     def runs(self, wanted: Collection[int]) -> list[Run]:
         return [
-            Run(chunk.span[0], self._records(chunk, wanted))
+            Run(chunk.span[0], chain.from_iterable(self._load(chunk, wanted)))
             for chunk in self.chunks
             if chunk.span and not (chunk.channels and chunk.channels.isdisjoint(wanted))
         ]
 
-    def _records(self, chunk: Chunk, wanted: Collection[int]) -> Iterator[Record]:
-        yield from sorted(self.parse(self.content(chunk), chunk, wanted), key=itemgetter(0))
+    def _load(self, chunk: Chunk, wanted: Collection[int]) -> Iterator[list[Record]]:
+        with naming(self.original):
+            yield sorted(self.parse(self.content(chunk), chunk, wanted), key=itemgetter(0))
 
     def content(self, chunk: Chunk) -> bytes:
         if max(chunk.length, chunk.size) > MAX_CHUNK_BYTES:
@@ -118,6 +127,17 @@ class ChunkedContainer(Container):
         if chunk.whole and len(content) != chunk.size:
             raise DamageError(f"the chunk at byte {chunk.offset} does not have its stated size")
         return content
+
+
+@contextmanager
+def naming(file: Path) -> Iterator[None]:
+    """Turn whatever is wrong in a file into a refusal that names it."""
+    try:
+        yield
+    except (DamageError, InputError, sqlite3.Error) as error:
+        raise InputError(f"Cannot read {file}: {str(error).rstrip('.')}.") from error
+    except (struct.error, LookupError, TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"Cannot read {file}: it is damaged ({error!r}).") from error
 
 
 def written_size(path: Path) -> int:

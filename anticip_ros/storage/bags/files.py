@@ -65,7 +65,7 @@ def storage_files(path: Path, warn: Callable[[str], None]) -> tuple[list[Path], 
 
 def open_container(path: Path, scratch: Callable[[], Path]) -> Container:
     """Open a storage file, by way of a copy in a new `scratch()` folder where it needs one."""
-    cut_short = False
+    original, cut_short = path, False
     if _opening(path).startswith(ZSTD_MAGIC):
         copy = scratch() / "storage"
         cut_short = not _decompress_file(path, copy)
@@ -80,6 +80,7 @@ def open_container(path: Path, scratch: Callable[[], Path]) -> Container:
     for magic, kind in FORMATS.items():
         if opening.startswith(magic):
             container = kind(path)
+            container.original = original
             container.cut_short |= cut_short
             return container
     raise DamageError("it is not an MCAP, sqlite3 or ROS 1 (2.0) bag" if opening else "it is empty")

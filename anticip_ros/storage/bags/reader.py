@@ -1,17 +1,15 @@
 """Reads a bag of any format as one series of messages, and loses none in silence."""
 
-import sqlite3
-import struct
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from anticip_ros.errors import InputError
-from anticip_ros.storage.bags.container import Container, DamageError, Run, in_time_order
+from anticip_ros.storage.bags.container import Container, in_time_order, naming
 from anticip_ros.storage.bags.decoding import Decoder
 from anticip_ros.storage.bags.definitions import Definitions
 from anticip_ros.storage.bags.files import open_container, storage_files
@@ -94,7 +92,7 @@ class Bag(ExitStack):
             if len(files) > 1 and not file.stat().st_size:
                 self._warn(f"{file} is empty. The bag's other files are read.")
                 continue
-            with _naming(file):
+            with naming(file):
                 containers[file] = container = open_container(file, self._scratch_folder)
             if container.cut_short:
                 if container.span is None and len(files) == 1:
@@ -121,20 +119,20 @@ class Bag(ExitStack):
     def _read(self, wanted: Wanted, serialized: bool) -> Iterator[Message]:
         decoders: dict[Any, Decoder] = {}
         runs = []
-        for file, container in self._containers.items():
+        for container in self._containers.values():
             by_id = {
                 key: decoders.setdefault(channel, Decoder(channel, self._definitions, serialized))
                 for key, channel in container.channels.items()
                 if channel.encoding in ENCODINGS and wanted(channel.topic, channel.type_name)
             }
-            runs += [(_named(run, file), by_id) for run in container.runs(by_id)]
+            runs += [(run, by_id) for run in container.runs(by_id)]
         new = tuple.__new__  # A third of the cost of `Message(...)`.
         for (time, key, data), by_id in in_time_order(runs):
             decoder = by_id[key]
             try:
                 message = decoder.decode(data)
             except Exception:
-                with _naming(self.path):
+                with naming(self.path):
                     message = decoder.recover(data)
                 if message is None:
                     continue
@@ -158,21 +156,3 @@ class Bag(ExitStack):
                 f" {decoder.undecodable + decoder.decoded} messages on {topic}, which do not"
                 f" decode as {type_name}."
             )
-
-
-def _named(run: Run, file: Path) -> Run:
-    def records() -> Iterator[Any]:
-        with _naming(file):
-            yield from run.records
-
-    return Run(run.start, records())
-
-
-@contextmanager
-def _naming(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except (DamageError, InputError, sqlite3.Error) as error:
-        raise InputError(f"Cannot read {file}: {str(error).rstrip('.')}.") from error
-    except (struct.error, LookupError, TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"Cannot read {file}: it is damaged ({error!r}).") from error

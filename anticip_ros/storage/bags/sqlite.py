@@ -11,6 +11,7 @@ from anticip_ros.storage.bags.container import (
     Record,
     Run,
     full_type_name,
+    naming,
     offers_latching,
 )
 
@@ -45,7 +46,7 @@ class SqliteFile(Container):
         return [Run(self.span[0], self._records(wanted))] if self.span and wanted else []
 
     def _records(self, wanted: Collection[int]) -> Iterator[Record]:
-        with self._connect() as database:
+        with naming(self.original), self._connect() as database:
             yield from database.execute(
                 "SELECT timestamp, topic_id, data FROM messages"
                 f" WHERE topic_id IN ({','.join('?' * len(wanted))}) ORDER BY timestamp, id",
