@@ -41,6 +41,7 @@ setup(
             "anticipation_node = anticip_ros.nodes.main:anticipation",
             "action_node = anticip_ros.nodes.main:action",
             "replay_node = anticip_ros.nodes.replay:main",
+            "motion_node = anticip_ros.nodes.motion:main",
         ]
     },
 )

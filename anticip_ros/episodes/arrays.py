@@ -1,0 +1,69 @@
+"""Checks the arrays that users hand in, and cuts them into histories and what followed."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike, NDArray
+
+from anticip_ros.errors import InputError
+
+Array = NDArray[Any]
+
+MOST_JOINTS = 128
+MOST_VERTICES = 1024
+"""History times joints."""
+LARGEST_VALUE = 1e12
+
+
+def as_frames(given: ArrayLike, what: str) -> Array:
+    """`given` as [time, joints], in its own number type. A flat array is one joint."""
+    try:
+        frames = np.asarray(given)
+    except ValueError as error:
+        raise InputError(f"The frames of {what} differ in length. Give each joint.") from error
+    if frames.dtype.kind not in "biuf" or frames.ndim not in (1, 2):
+        raise InputError(
+            f"Give {what} as an array [time, joints] of numbers, "
+            f"not {frames.dtype} of shape {frames.shape}."
+        )
+    if frames.ndim == 1:
+        frames = frames[:, None]
+    if not 1 <= frames.shape[1] <= MOST_JOINTS:
+        raise InputError(
+            f"There are {frames.shape[1]} joints in {what}. "
+            f"Give an array [time, joints] of 1 to {MOST_JOINTS} joints."
+        )
+    if frames.dtype.kind == "f" and len(bad := np.argwhere(~(np.abs(frames) < LARGEST_VALUE))):
+        frame, joint = bad[0]
+        raise InputError(
+            f"Joint {joint} is {frames[frame, joint]} in frame {frame} of {what}. "
+            "Fill the gap or split the episode there, as `episodes.sampling.resample` does."
+        )
+    return frames
+
+
+def check_count(name: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, int | np.integer) or not least <= value <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
+
+
+def check_history(history: int, joints: int) -> None:
+    check_count(f"For {joints} joint(s), history", history, 1, MOST_VERTICES // joints)
+
+
+def windows(frames: Array, length: int) -> Array:
+    """Every run of `length` frames, as a view [runs, length, joints]."""
+    return sliding_window_view(frames, length, axis=0).transpose(0, 2, 1)
+
+
+def flat(array: Array) -> Array:
+    """One row for each entry of the first axis."""
+    return array.reshape(len(array), int(np.prod(array.shape[1:])))
+
+
+def squared_distances(points: Array, centres: Array) -> Array:
+    products = (-2 * points) @ centres.T
+    products += (centres**2).sum(axis=1)
+    products += (points**2).sum(axis=1, keepdims=True)
+    return np.asarray(np.maximum(products, 0, out=products))

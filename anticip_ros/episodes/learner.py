@@ -1,0 +1,132 @@
+"""Everything that an `EpisodeModel` has learned about short histories, and one step of learning."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from anticip_ros.episodes.arrays import Array
+from anticip_ros.episodes.calibration import Calibration
+from anticip_ros.episodes.densities import Evidence, Mixtures
+from anticip_ros.episodes.hyperedges import Hyperedges
+from anticip_ros.episodes.linear import LinearModel, Moments
+from anticip_ros.episodes.order import ORDERS, OrderTrials, bits_gained
+from anticip_ros.episodes.predictor import Guess, Predictor
+
+FAMILIAR = 1.0
+"""The strangeness up to which a history counts as one that the edges know."""
+REMEMBERED_FRAMES = 512
+MIXTURE_MEMORY = 2000
+REVIEW_INTERVAL = 1500
+"""The most samples between two fits of the linear model, and two trials of the order."""
+
+
+@dataclass
+class Learner:
+    edges: Hyperedges
+    moments: Moments
+    linear: LinearModel
+    calibration: Calibration
+    mixtures: Mixtures
+    trials: OrderTrials | None
+    remembered: Array
+    """An even sample of all frames, for P(next)."""
+    samples: int
+    review_due: int = 0
+
+    @classmethod
+    def begin(cls, pasts: Array, futures: Array, own_order: bool) -> "Learner":
+        moments = Moments.empty(*pasts.shape[1:])
+        moments.add(np.concatenate([pasts, futures[:, :1]], axis=1))
+        return cls(
+            edges=Hyperedges.of(pasts, futures, np.zeros(len(pasts)), 0),
+            moments=moments,
+            linear=LinearModel.fit(moments),
+            calibration=Calibration.empty(futures.shape[1]),
+            mixtures=Mixtures.uninformed(),
+            trials=OrderTrials(np.zeros(len(ORDERS))) if own_order else None,
+            remembered=futures[:, 0].copy(),
+            samples=len(pasts),
+        )
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Learner":
+        parts: dict[str, Any] = {
+            "edges": Hyperedges,
+            "moments": Moments,
+            "linear": LinearModel,
+            "calibration": Calibration,
+            "mixtures": Mixtures,
+            "trials": OrderTrials,
+        }
+        built = {name: part(**state[name]) for name, part in parts.items() if state[name]}
+        return cls(**(state | built))
+
+    @property
+    def edge_order(self) -> int:
+        return self.trials.best if self.trials else int(self.edges.pasts.shape[1])
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        return Predictor(self.edges, self.linear, self.calibration, self.edge_order)
+
+    def evidence(self, guess: Guess, following: Array) -> Evidence:
+        return Evidence.of(
+            following,
+            self.linear,
+            self.remembered,
+            guess.linear[:, 0],
+            guess.mean[:, 0],
+            self.edges.futures[guess.match.members, 0],
+            guess.match.shares,
+        )
+
+    def learn(
+        self, pasts: Array, futures: Array, known: Array, unseen: Array, whole: Array, capacity: int
+    ) -> Array:
+        """Score samples, then learn them. Returns the bits of each.
+
+        `known[rows, steps]` is false past the end of the episode, `unseen` also where an edge
+        already holds the frame, and `whole[rows]` where a history reaches before its start.
+        """
+        guess, index = self.predictor.guess(pasts), self.predictor.index
+        evidence = self.evidence(guess, futures[:, 0])
+        bits = self.mixtures.bits(evidence)
+        self.mixtures.fit(evidence, keep=float(np.exp(-len(bits) / MIXTURE_MEMORY)), rounds=3)
+
+        misses = (futures - guess.linear) / index.metric
+        ratios = np.abs(futures - guess.mean) / np.maximum(guess.scale, 1e-30)
+        self.calibration.record(
+            guess.situation, unseen, guess.corrections / index.metric, misses, ratios
+        )
+        gains = bits_gained((futures - guess.local) / index.metric, misses, unseen)
+        self.edges.credit(guess.match, gains * (guess.strangeness < FAMILIAR))
+
+        self.samples += len(pasts)
+        if whole.any():
+            self.moments.add(np.concatenate([pasts, futures[:, :1]], axis=1)[whole])
+        if self.samples >= self.review_due:
+            self.review_due = self.samples + min(self.samples // 8, REVIEW_INTERVAL)
+            self.linear = LinearModel.fit(self.moments)
+            if self.trials:
+                self.trials.run(self.edges, index.metric, pasts, futures, unseen, guess.linear)
+        self._remember(futures[:, 0])
+
+        # Past the end of its episode, an edge carries on as the model expects.
+        last_known = np.arange(len(known)), known.sum(axis=1) - 1
+        carried = guess.mean + (futures - guess.mean)[last_known][:, None]
+        proposed = Hyperedges.of(
+            pasts, np.where(known[..., None], futures, carried), bits, self.samples
+        )
+        self.edges.resample(proposed, guess.match, index, capacity)
+        del self.predictor
+        return bits
+
+    def _remember(self, frames: Array) -> None:
+        """Reservoir sampling."""
+        room = max(REMEMBERED_FRAMES - len(self.remembered), 0)
+        self.remembered = np.concatenate([self.remembered, frames[:room]])
+        slots = np.random.default_rng(self.samples).integers(self.samples, size=len(frames[room:]))
+        chosen = slots < REMEMBERED_FRAMES
+        self.remembered[slots[chosen]] = frames[room:][chosen]

@@ -1,0 +1,1 @@
+"""Predictive information, empowerment and the episode model, beside their peers."""
