@@ -1,0 +1,1 @@
+"""The default method beside tick, LightGBM, scikit-learn, river and the published method."""
