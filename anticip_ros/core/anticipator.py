@@ -10,7 +10,6 @@ from types import MappingProxyType
 from typing import Any
 
 from anticip_ros.core.events import (
-    MAX_EVENT_TYPES,
     MAX_NAME_LENGTH,
     MAX_TIME,
     Event,
@@ -206,8 +205,8 @@ class Anticipator:
             )
         if is_derived(event):
             raise InputError(f"{event!r} is a name that the model derives itself. Rename it.")
-        if len(self._counts) >= MAX_EVENT_TYPES:
+        if len(self._counts) >= (most := self.method.max_event_types):
             raise InputError(
-                f"{event!r} is one more than the {MAX_EVENT_TYPES} event types that a model holds."
+                f"{event!r} is one more than the {most} event types that a model holds."
                 " Keep values such as counters and ids out of event names."
             )

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
-from anticip_ros.core.events import missed_event
+from anticip_ros.core.events import MAX_EVENT_TYPES, missed_event
 from anticip_ros.core.memory import ShortTermMemory
 from anticip_ros.core.omissions import Omissions
 from anticip_ros.core.results import (
@@ -26,6 +26,8 @@ class Method(ABC):
 
     settings_type: ClassVar[type[Any]]
     """A frozen dataclass that raises `InputError` for a bad value."""
+
+    max_event_types: ClassVar[int] = MAX_EVENT_TYPES
 
     def __init__(self, settings: Any) -> None:
         self.settings = settings
@@ -54,8 +56,9 @@ class Method(ABC):
         for link in self.links():
             averted = missed_event(link.effect)
             chances = (0.0, link.probability) if averted else (link.probability, 0.0)
-            timing = link.cause, link.delay, link.latest
-            rules.append(Rule(link.cause, averted or link.effect, *chances, *timing, link.trials))
+            timing = link.cause, link.delay, link.latest, link.trials
+            sequence = self.sequences.get(link.cause)
+            rules.append(Rule(link.cause, averted or link.effect, *chances, *timing, sequence))
         return rules
 
     def calibration(self) -> list[CalibrationBin]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from anticip_ros.core.sequences import Sequence
+
 
 @dataclass(frozen=True, slots=True)
 class Relation:
@@ -50,6 +52,8 @@ class Rule(NamedTuple):
     delay: float
     latest: float
     trials: int
+    sequence: Sequence | None
+    """If the cause is a sequence, the window in which it has this effect."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,6 @@ from functools import lru_cache
 import numpy as np
 
 from anticip_ros.core.results import Rule
-from anticip_ros.core.sequences import Sequences
 from anticip_ros.decision.empowerment import n_step_empowerment
 from anticip_ros.decision.exploration import ANY_TIME
 
@@ -28,11 +27,11 @@ def information_gain(rule: Rule) -> float:
     return FORESEEN_TRIALS / (2 * math.log(2) * (rule.trials + 1) ** 2)
 
 
-def control_of(rules: list[Rule], sequences: Sequences, actions: Sequence[str]) -> Control:
+def control_of(rules: list[Rule], actions: Sequence[str]) -> Control:
     """What the actions are known to bring, rounded so that it seldom changes."""
     control = []
     for rule in rules:
-        sequence = sequences.get(rule.cause)
+        sequence = rule.sequence
         situation, action = (
             (sequence.first, sequence.second) if sequence else (ANY_TIME, rule.cause)
         )

@@ -38,6 +38,8 @@ class Explorer:
         # Kept with the model, so that a restarted robot does not try everything again.
         self._record: dict[str, dict[str, list[list[int]]]] = model.metadata.setdefault("tries", {})
         """Situation, then action, then the tries and the luck of each band."""
+        self._restarts: dict[str, int] = model.metadata.setdefault("restarts", {})
+        """How often each situation had been seen when its exploration last began again."""
         self._recent: deque[tuple[float, str, list[tuple[str, int]]]] = deque(maxlen=LUCKY_ACTIONS)
         self._dependable: dict[tuple[str, str], str] = {}
         self._salt = self._random.random()
@@ -45,22 +47,22 @@ class Explorer:
     def suggest(
         self, now: float, actions: Sequence[str], settled: set[str], urgent: set[str]
     ) -> Try | None:
-        """The least tried pair that is due now. `urgent` situations announce a punishment."""
+        """The least tried pair that is due now. `urgent` situations come before all others."""
         pausing = bool(self._recent) and now - self._recent[-1][0] < PAUSE
         best, best_rank = None, math.inf
         for situation, band, lag in self._situations(now):
-            if situation in settled or (pausing and (band or situation not in urgent)):
+            if situation not in urgent and (urgent or pausing or situation in settled):
                 continue
             if self._recent and self._recent[-1][0] >= now - lag + BANDS[band] and situation:
                 continue  # This stretch has had its action.
-            seen = self._model.counts.get(situation, WATCHED_FIRST + 1)
+            seen = self._seen(situation)
             if seen <= WATCHED_FIRST:
                 continue
             allowed = self._allowance(band, seen, situation in urgent)
             for action in actions:
                 tries, luck = self._counts(situation, action, band)
                 if tries < allowed + 2 * luck and lag >= self._moment(band, tries):
-                    rank = tries - 2 * luck + 2 * bool(band) - 4 * (situation in urgent)
+                    rank = tries - 2 * luck + 2 * bool(band)
                     rank += (not situation) + self._random.random() / 2
                     if rank < best_rank:
                         best, best_rank = Try(action, situation, tries + 1), rank
@@ -68,6 +70,8 @@ class Explorer:
 
     def is_novel(self, situation: str, actions: Sequence[str]) -> bool:
         """Whether there is still something to try straight after this event."""
+        if self._seen(situation) > WATCHED_FIRST + 2 * PROMPT_TRIES * len(actions):
+            return False  # It has had its chances.
         counts = (self._counts(situation, action, 0) for action in actions)
         return any(tries < PROMPT_TRIES + 2 * luck for tries, luck in counts)
 
@@ -77,14 +81,17 @@ class Explorer:
             self._row(situation, action)[0][band] += 1
         self._recent.append((time, action, cells))
 
-    def note_good_news(self, time: float) -> None:
+    def note_good_news(self, time: float, rarer_than: float = 0) -> None:
+        """Give the last tries another go, in the situations seen more often than `rarer_than`."""
         for done, action, cells in self._recent:
-            for situation, band in cells if time - done < LUCK_LASTS else ():
-                luck = self._row(situation, action)[1]
-                # The event just before the action is the likeliest reason that it worked.
-                if band == min(each for name, each in cells if name or len(cells) == 1):
+            likely = [cell for cell in cells if cell[0] and self._seen(cell[0]) > rarer_than]
+            # The event just before the action is the likeliest reason that it worked.
+            nearest = min((band for _, band in likely), default=0)
+            for situation, band in likely or cells[:1]:
+                if band == nearest and time - done < LUCK_LASTS:
+                    luck = self._row(situation, action)[1]
                     luck[band] = min(luck[band] + 1, MOST_LUCK)
-        self._recent = deque(((t, action, []) for t, action, _ in self._recent), LUCKY_ACTIONS)
+            cells.clear()
 
     def follow_changes(self, rules: list[Rule], actions: Sequence[str]) -> None:
         """Start afresh in a situation whose dependable answer has stopped working."""
@@ -94,11 +101,11 @@ class Explorer:
             if rule is None or abs(rule.chance - rule.otherwise) < 0.15:
                 del self._dependable[key]
                 self._record.pop(situation, None)
+                self._restarts[situation] = self._model.counts.get(situation, 0)
         for key, rule in changes.items():
             if rule.trials >= 6 and abs(rule.chance - rule.otherwise) > 0.5:
-                sequence = self._model.method.sequences.get(rule.cause)
-                if sequence and sequence.second in actions:
-                    self._dependable[key] = sequence.first
+                if rule.sequence and rule.sequence.second in actions:
+                    self._dependable[key] = rule.sequence.first
                 elif rule.cause in actions and rule.trials >= 20:
                     self._dependable[key] = ANY_TIME
 
@@ -113,6 +120,11 @@ class Explorer:
             lag = now - trace.time
             if lag < BANDS[-1] and name in observed and name not in actions:
                 yield name, bisect_right(BANDS, lag) - 1, lag
+
+    def _seen(self, situation: str) -> int:
+        if situation == ANY_TIME:
+            return WATCHED_FIRST + 1
+        return self._model.counts.get(situation, 0) - self._restarts.get(situation, 0)
 
     @staticmethod
     def _allowance(band: int, seen: int, urgent: bool) -> float:

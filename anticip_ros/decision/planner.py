@@ -47,37 +47,43 @@ class Planner:
     def prospect(self, action: str, now: float) -> Prospect:
         """The expected reward of doing this now, over that of not doing it."""
         value, best, best_gain = 0.0, None, 0.0
-        for event in self.completed(action, now):
-            value += self._reward(event) + self._follow_up(event, DEPTH - 1)
-            for known in self._rules.get(event, ()):
-                rule = self._given_pending(known)
-                gain = self._gain(rule, DEPTH)
-                if gain > 0 and event == action and self._awaits_result(rule, now):
-                    continue
-                value += gain
-                if gain > best_gain:
-                    best, best_gain = rule, gain
+        for event in self._completed(action, now):
+            value += self._reward(event) + self._follow_up(event, DEPTH)
+        for known in self.tested_by(action, now):
+            rule = self._given_pending(known)
+            gain = self.gain(rule, DEPTH)
+            if gain > 0 and rule.cause == action and self._awaits_result(rule, now):
+                continue
+            value += gain
+            if gain > best_gain:
+                best, best_gain = rule, gain
         return Prospect(value, best)
 
-    def completed(self, event: str, now: float) -> Iterator[str]:
-        """The event, and every sequence that it would end now."""
+    def tested_by(self, action: str, now: float) -> Iterator[Rule]:
+        """The rules whose cause would be complete if the action were done now."""
+        for event in self._completed(action, now):
+            for rule in self._rules.get(event, ()):
+                if rule.sequence is None or self._is_open(rule.sequence, now):
+                    yield rule
+
+    def _completed(self, event: str, now: float) -> Iterator[str]:
         yield event
-        for name, began in self._sequences.completed_by(event, now):
-            window = self._sequences.get(name)
-            if window and window.earliest:
-                inset = WINDOW_INSET * (window.latest - window.earliest)
-                if now - began < window.earliest + min(inset, window.earliest):
-                    continue
-            yield from self.completed(name, now)
+        for name, _ in self._sequences.completed_by(event, now):
+            yield from self._completed(name, now)
+
+    def _is_open(self, window: Sequence, now: float) -> bool:
+        inset = min(WINDOW_INSET * (window.latest - window.earliest), window.earliest)
+        lag = now - self._memory.traces[window.first].time
+        return window.earliest + inset <= lag <= window.latest
 
     def worth(self, event: str, depth: int = DEPTH) -> float:
         """The event's reward, with what it brings and what can then be done about it."""
         if depth <= 0:
             return self._reward(event)
         if (event, depth) not in self._worth:
-            brought = sum(self._gain(rule, depth) for rule in self._rules.get(event, ()))
+            brought = sum(self.gain(rule, depth) for rule in self._rules.get(event, ()))
             self._worth[event, depth] = (
-                self._reward(event) + brought + self._follow_up(event, depth - 1)
+                self._reward(event) + brought + self._follow_up(event, depth)
             )
         return self._worth[event, depth]
 
@@ -85,7 +91,7 @@ class Planner:
         """The worth of each action that is known to matter after this event."""
         return {
             sequence.second: self.worth(sequence.name, depth)
-            + min(self.worth(sequence.second, depth), self._reward(sequence.second))
+            + min(self.worth(sequence.second, depth - 1), self._reward(sequence.second))
             for sequence in self._openings.get(situation, ())
             if sequence.second in self._actions
         }
@@ -94,12 +100,13 @@ class Planner:
         """The event at the end of the chain that gives this one most of its worth."""
         causes = [event, *(sequence.name for sequence in self._openings.get(event, ()))]
         rules = [rule for cause in causes for rule in self._rules.get(cause, ())]
-        best = max(rules, key=lambda rule: abs(self._gain(rule, depth)), default=None)
-        if depth <= 0 or best is None or abs(self._gain(best, depth)) <= abs(self._reward(event)):
+        best = max(rules, key=lambda rule: abs(self.gain(rule, depth)), default=None)
+        if depth <= 0 or best is None or abs(self.gain(best, depth)) <= abs(self._reward(event)):
             return event
         return self.goal(best.effect, depth - 1)
 
-    def _gain(self, rule: Rule, depth: int) -> float:
+    def gain(self, rule: Rule, depth: int = DEPTH) -> float:
+        """What the rule's cause adds to the expected reward through this effect."""
         if rule.effect in self._actions:
             return 0.0  # Our own habits are choices, and no consequences.
         discount = math.exp(-rule.delay / PATIENCE)
@@ -112,7 +119,7 @@ class Planner:
 
     def _given_pending(self, rule: Rule) -> Rule:
         """If another answer to the same cue has been given, that one sets what is to be gained."""
-        sequence = self._sequences.get(rule.cause)
+        sequence = rule.sequence
         if sequence is None or rule.anchor in (sequence.second, rule.cause):
             return rule
         for other in self._openings[sequence.first]:

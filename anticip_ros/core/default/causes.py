@@ -1,11 +1,12 @@
 """What is believed about one cause of one effect."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, fields
 from typing import Any
 
 from anticip_ros.core.default.delays import Delays
 from anticip_ros.core.default.reliability import Reliability
+from anticip_ros.core.sequences import Sequence
 
 NEGLIGIBLE = 0.06
 """A context is no link if it changes the chance by less than this share of the cause's best."""
@@ -16,8 +17,9 @@ class Context:
     """Occurrences of a cause that work equally often: all of them, or those in some sequence."""
 
     name: str
-    """The cause itself, or a sequence that extends `parent` by one event."""
+    """The cause itself, or the `sequence` that extends `parent` by one event."""
     parent: str | None = None
+    sequence: Sequence | None = None
     fitted: float = 0.5
     """How often it worked over the kept history."""
     share: float = 0.0
@@ -29,15 +31,27 @@ class Context:
     longest_lead: float = 0.0
     reliability: Reliability = field(default_factory=Reliability)
 
-    def state(self) -> list[Any]:
-        plain = [self.name, self.parent, self.fitted, self.share, self.evidence, self.established]
-        return [*plain, self.lead, self.longest_lead, self.reliability.state()]
+    @property
+    def comes_after(self) -> bool:
+        """Whether the added event follows the parent, instead of preceding it."""
+        return self.sequence is not None and self.sequence.second != self.parent
+
+    @property
+    def added_event(self) -> str:
+        if self.sequence is None:
+            return self.name
+        return self.sequence.second if self.comes_after else self.sequence.first
+
+    def state(self) -> dict[str, Any]:
+        state = {each.name: getattr(self, each.name) for each in fields(self)}
+        sequence = self.sequence and astuple(self.sequence)
+        return state | {"sequence": sequence, "reliability": self.reliability.state()}
 
     @classmethod
-    def from_state(cls, state: list[Any]) -> "Context":
-        context = cls(*state[:-1])
-        context.reliability = Reliability.from_state(state[-1])
-        return context
+    def from_state(cls, state: dict[str, Any]) -> "Context":
+        sequence = state["sequence"] and Sequence(*state["sequence"])
+        reliability = Reliability.from_state(state["reliability"])
+        return cls(**state | {"sequence": sequence, "reliability": reliability})
 
 
 @dataclass(slots=True, eq=False)

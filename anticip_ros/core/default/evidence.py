@@ -91,11 +91,12 @@ class Baseline:
     def _control(self, causes: Floats, start: float, end: float) -> float:
         """How often the window is hit from moments like the cause's, at which it did not occur.
 
-        They lie one gap of either event away from real ones, so they share whatever sampling
-        grid, drift or pauses the two events have.
+        They lie a few differences of gaps away from real ones. So they share whatever sampling
+        grid, drift or pauses the two events have, but not the phase of a rhythm.
         """
         anchors = causes[spread_indices(len(causes), CONTROLS // 8)]
-        gaps = np.concatenate([np.diff(causes), np.diff(self._effects)])
+        gaps = np.abs(np.concatenate([np.diff(causes, 2), np.diff(self._effects, 2)]))
+        gaps = gaps * (np.arange(len(gaps)) % 2 + 1)
         gaps = gaps[gaps > end - start]
         gaps = gaps[spread_indices(len(gaps), CONTROLS // (2 * len(anchors)))]
         moments = (np.concatenate([gaps, -gaps])[:, None] + anchors).ravel()

@@ -49,17 +49,21 @@ class Trials:
         self._effects = effects
         self._pair()
 
-    def join(self, index: int, sequence: Sequence, other: Floats) -> None:
+    def join(self, index: int, other: Floats) -> None:
         """Find the occurrences of context `index`; `other` are the times of its added event."""
-        parent = self.ends[self.cause.contexts[index].parent or self.cause.name]
+        context = self.cause.contexts[index]
+        sequence = context.sequence
+        if sequence is None or context.parent is None:
+            return
+        parent = self.ends[context.parent]
         members = np.flatnonzero(~np.isnan(parent))
         ends = np.full(len(parent), np.nan)
-        if sequence.second == self.cause.contexts[index].parent:
-            _, seconds = _completions(other, parent[members], sequence)
-            ends[members[seconds]] = parent[members[seconds]]
-        else:
+        if context.comes_after:
             firsts, seconds = _completions(parent[members], other, sequence)
             ends[members[firsts]] = other[seconds]
+        else:
+            _, seconds = _completions(other, parent[members], sequence)
+            ends[members[seconds]] = parent[members[seconds]]
         self.ends[sequence.name] = ends
         self.context[~np.isnan(ends)] = index
 

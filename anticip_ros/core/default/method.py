@@ -140,8 +140,9 @@ class DefaultMethod(Method):
         """Allows for the later events that may yet change the chance, but not for our actions."""
         undecided = []
         for child in cause.contexts:
-            sequence = self.sequences.get(child.name)
-            if sequence and child.parent == context.name != sequence.second not in self.actions:
+            sequence = child.sequence
+            foreseen = child.comes_after and child.added_event not in self.actions
+            if sequence and foreseen and child.parent == context.name:
                 span = max(sequence.latest - sequence.earliest, 1e-9)
                 left = min(max((sequence.latest - elapsed) / span, 0), 1)
                 undecided.append(
@@ -172,14 +173,14 @@ class DefaultMethod(Method):
                         cause=context.name,
                         effect=missed(effect.name) if prevents else effect.name,
                         delay=round(on_lattice(delays.typical) - lead, 6),
-                        probability=chance,
+                        probability=float(chance),
                         earliest=round(
                             max(on_lattice(delays.earliest) - context.longest_lead, 0), 6
                         ),
                         latest=round(on_lattice(delays.latest), 6),
                         tau=relation.tau,
                         kappa=relation.kappa,
-                        evidence=context.evidence / math.log(2),
+                        evidence=float(context.evidence) / math.log(2),
                         trials=context.reliability.trials,
                     )
                 )
@@ -194,7 +195,17 @@ class DefaultMethod(Method):
                 otherwise = cause.lean * parent.reliability.chance if parent else 0.0
                 timing = cause.name, cause.delays.typical, cause.delays.latest
                 trials = context.reliability.trials
-                rules.append(Rule(context.name, effect.name, chance, otherwise, *timing, trials))
+                rules.append(
+                    Rule(
+                        context.name,
+                        effect.name,
+                        chance,
+                        otherwise,
+                        *timing,
+                        trials,
+                        context.sequence,
+                    )
+                )
         return rules
 
     def relation(self, cause: str, effect: str) -> Relation:

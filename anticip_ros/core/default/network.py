@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from anticip_ros.core.default.calibration import Calibration
@@ -11,7 +12,6 @@ from anticip_ros.core.default.history import History
 from anticip_ros.core.default.lattice import ROUNDING
 from anticip_ros.core.default.pending import MOST_PENDING, Trial
 from anticip_ros.core.method import Method
-from anticip_ros.core.sequences import Sequence
 
 GRACE, GRACE_OF_DELAY = 0.05, 0.05
 """How long after its window an effect counts as missed: the larger of seconds and a share."""
@@ -35,9 +35,6 @@ class Network:
     def causes(self) -> Iterator[tuple[Effect, Cause]]:
         return ((each, cause) for each in self.effects.values() for cause in each.causes.values())
 
-    def users(self, sequence: str) -> int:
-        return len(self._triggers.get(sequence, ()))
-
     def add_cause(self, effect: Effect, cause: Cause) -> None:
         effect.causes[cause.name] = cause
         for context in cause.contexts:
@@ -51,12 +48,21 @@ class Network:
             self._unregister(context)
         del effect.causes[cause.name]
 
-    def add_context(self, effect: Effect, cause: Cause, context: Context, new: Sequence) -> None:
-        if not self._method.sequences.get(new.name):
-            self._method.sequences.add(new)
+    def add_context(self, effect: Effect, cause: Cause, context: Context) -> None:
         # It outranks its parent, and yields to the siblings that were found before it.
-        cause.contexts.insert(cause.contexts.index(cause.context(context.parent)) + 1, context)  # type: ignore[arg-type]
+        names = [each.name for each in cause.contexts]
+        cause.contexts.insert(names.index(context.parent or cause.name) + 1, context)
         self._register(effect, cause, context)
+        self.publish(context.name)
+
+    def publish(self, name: str) -> None:
+        """Have the pipeline derive a sequence whenever one of the links that use it would."""
+        windows = [each.sequence for _, _, each in self._triggers.get(name, ()) if each.sequence]
+        if windows:
+            earliest, latest = min(w.earliest for w in windows), max(w.latest for w in windows)
+            self._method.sequences.add(replace(windows[0], earliest=earliest, latest=latest))
+        else:
+            self._method.sequences.remove(name)
 
     def remove_context(self, effect: Effect, cause: Cause, context: Context) -> None:
         for child in [each for each in cause.contexts if each.parent == context.name]:
@@ -76,8 +82,8 @@ class Network:
         triggers = [each for each in self._triggers.pop(context.name) if each[2] is not context]
         if triggers:
             self._triggers[context.name] = triggers
-        elif context.parent:
-            self._method.sequences.remove(context.name)
+        if context.sequence:
+            self.publish(context.name)
 
     def explain(self, effect: Effect, time: float) -> float:
         """Let an occurrence settle its cue. Returns the share of it that nothing explains."""
@@ -97,8 +103,11 @@ class Network:
     def trigger(self, event: str, time: float) -> None:
         """Open a trial for each effect of this event, or move one into this sequence's context."""
         for effect, cause, context in self._triggers.get(event, ()):
-            if context.parent is None:
+            if context.sequence is None:
                 self.open(effect, Trial(cause, context, time, time + cause.delays.end + ROUNDING))
+                continue
+            lag = time - self._method.memory.traces[context.sequence.first].time
+            if not context.sequence.earliest <= lag <= context.sequence.latest:
                 continue
             for trial in reversed(effect.pending.trials):
                 if trial.cause is cause and context.parent in (cause.name, *trial.joined):
@@ -121,8 +130,7 @@ class Network:
         ranks = trial.cause.contexts
         if ranks.index(context) > ranks.index(trial.context):
             trial.context = context
-            sequence = self._method.sequences.get(context.name)
-            if time == trial.time and sequence and sequence.second == context.parent:
+            if time == trial.time and not context.comes_after:
                 self._settle(effect, trial)  # The plain cause's expectation never held.
             if trial.deadline is None and not trial.fired:
                 self._await(effect, trial)

@@ -18,7 +18,6 @@ from anticip_ros.core.default.reliability import Reliability
 from anticip_ros.core.default.screening import Lead, screen
 from anticip_ros.core.events import missed
 from anticip_ros.core.method import Method
-from anticip_ros.core.sequences import Sequence
 
 MOST_CAUSES = 12
 MOST_CONTEXTS = 6
@@ -160,8 +159,8 @@ class Review:
             return False
         for merit, split in self._ranked(contrast, cause, rows):
             if merit >= 0:
-                added = Context(split.sequence.name, parent, evidence=split.evidence)
-                self._network.add_context(self._effect, cause, added, split.sequence)
+                added = Context(split.sequence.name, parent, split.sequence)
+                self._network.add_context(self._effect, cause, added)
                 return True
         return False
 
@@ -169,8 +168,7 @@ class Review:
         """Fit a sequence's window again. Drop it if it adds nothing or another does better."""
         trials = self._trials[name]
         cause, context = trials.cause, trials.cause.context(sequence)
-        known = self._method.sequences.get(sequence)
-        if context is None or context.parent is None or known is None:
+        if context is None or context.parent is None:
             return True
         self._fit.solve(3)
         family = [
@@ -183,14 +181,13 @@ class Review:
         scarce = min(len(inside), len(contrast.members) - len(inside)) < ENOUGH_TRIALS
         if scarce and self._since > 0 and context.established:
             return True
-        split = contrast.best_window(self._other_row(context), known.second != context.parent)
-        if self._network.users(sequence) == 1 and split.evidence > -math.inf:
-            known = split.sequence
-            self._method.sequences.add(known)
+        split = contrast.best_window(self._other_row(context), context.comes_after)
+        context.sequence = split.sequence
+        self._network.publish(sequence)
         trials = self._trials_of(cause)
         inside = np.flatnonzero(~np.isnan(trials.ends[sequence][contrast.members]))
-        split = split._replace(evidence=contrast.evidence(inside, known))
-        merit = self._merit(contrast, split)
+        split = split._replace(evidence=contrast.evidence(inside, split.sequence))
+        merit = self._merit(contrast, cause, split)
         rivals = [m for m, each in self._ranked(contrast, cause, rows) if each.helps == split.helps]
         if merit < -1.5 or (rivals and rivals[0] > merit + 2):
             self._network.remove_context(self._effect, cause, context)
@@ -205,16 +202,20 @@ class Review:
     def _ranked(self, contrast: Contrast, cause: Cause, rows: range) -> list[tuple[float, Split]]:
         """The sequences that the cause does not have yet, each with its merit, the best first."""
         new = [each for each in contrast.best_splits(rows) if not cause.context(each.sequence.name)]
-        return sorted(((self._merit(contrast, each), each) for each in new), key=lambda m: -m[0])
+        return sorted(
+            ((self._merit(contrast, cause, each), each) for each in new), key=lambda m: -m[0]
+        )
 
-    def _merit(self, contrast: Contrast, split: Split) -> float:
+    def _merit(self, contrast: Contrast, cause: Cause, split: Split) -> float:
         """By how many nats a sequence passes the bar. The robot's own actions are likelier."""
         actions, effect = self._method.actions, self._effect.name
         if split.other in actions:
             return split.evidence - math.log(len(actions))
         if split.other == missed(effect) or (split.other == effect and split.helps):
             return -math.inf  # "It worked last time" is for `Reliability` to follow.
-        return split.evidence - contrast.change_evidence() - self._admit - 0.7
+        # What an action follows changes as the robot learns, and that is no change of the world.
+        drift = 0.0 if cause.name in actions else contrast.change_evidence()
+        return split.evidence - drift - self._admit - 0.7
 
     def _evidence(self, trials: Trials) -> float:
         """The evidence for a cause, over what the others explain."""
@@ -242,8 +243,7 @@ class Review:
         return fit.likelihood - trials.optimism - rest.likelihood - price
 
     def _involves_action(self, cause: Cause) -> bool:
-        rows = [cause.row, *(self._other_row(context) for context in cause.contexts[1:])]
-        return any(self._history.names[row] in self._method.actions for row in rows)
+        return any(context.added_event in self._method.actions for context in cause.contexts)
 
     def _distance(self, trials: Trials) -> float:
         """An event's own rhythm counts as near, so that only a cue close to it takes its place."""
@@ -285,7 +285,7 @@ class Review:
                     np.count_nonzero(~np.isnan(trials.ends[name][-64:]))
                     for name in (context.name, context.parent)
                 )
-                context.share = joined / max(parents, 1)
+                context.share = int(joined) / max(int(parents), 1)
                 leads = np.sort(trials.ends[context.name] - trials.times)
                 if count := np.count_nonzero(~np.isnan(leads)):
                     context.lead, context.longest_lead = leads[[count // 2, count - 1]].tolist()
@@ -314,22 +314,14 @@ class Review:
         delays = Delays.uniform(finding.shortest, finding.longest).mixed(around, 0.2)
         return Cause(name, row, delays, [Context(name, fitted=min(max(finding.chance, 0.02), 0.9))])
 
-    def _sequence(self, context: Context) -> Sequence:
-        sequence = self._method.sequences.get(context.name)
-        assert sequence is not None
-        return sequence
-
     def _other_row(self, context: Context) -> int:
-        """The history row of the event that a sequence adds to its parent."""
-        sequence = self._sequence(context)
-        other = sequence.first if sequence.second == context.parent else sequence.second
-        return self._network.effects[other].row
+        return self._network.effects[context.added_event].row
 
     def _trials_of(self, cause: Cause, delays: Delays | None = None) -> Trials:
         trials = Trials(cause, delays or cause.delays, self._history, self._since, self._effects)
         for index, context in enumerate(cause.contexts[1:], start=1):
             others = self._history.occurrences(self._other_row(context))
-            trials.join(index, self._sequence(context), others)
+            trials.join(index, others)
         return trials
 
     def _fit_of(self, trials: list[Trials]) -> Fit:
