@@ -2,7 +2,6 @@
 
 import argparse
 import dataclasses
-import sys
 from collections.abc import Callable, Mapping
 
 from anticip_ros.cli.shared import (
@@ -61,12 +60,15 @@ def run(arguments: argparse.Namespace) -> int:
                 healthy.append(episode)
             events, episodes = events + len(episode.events), episodes + 1
             steady = _steady_in_both(steady, episode.steady)
+    if not events:
+        raise InputError(
+            f"There are no events in {', '.join(arguments.inputs)}, so no model was written."
+            " For a bag, `anticip init` writes a config in which to say what is an event."
+        )
     model.metadata["perception"] = dataclasses.replace(perception, steady=steady or {}).to_json()
     calibrate(model, healthy)
     model.learning = was_learning
     model.save(arguments.output)
-    if not events:
-        print("warning: there are no events in the input. Try `anticip init`.", file=sys.stderr)
     print(
         f"{printable(arguments.output)}: {_counted(len(model.links()), 'link')} after"
         f" {_counted(events, 'event')} in {_counted(episodes, 'episode')}."

@@ -12,6 +12,7 @@ from anticip_ros.errors import InputError, not_found
 from anticip_ros.storage import cells
 
 MAX_TABLE_BYTES = 2**28
+MAX_MISSING_CELLS = 2**25
 ROWS_BEFORE_HEADER = 100
 BRACKETS = " []()"
 SEPARATORS = ",;\t| "
@@ -82,7 +83,7 @@ def read_table(path: str | Path, required: Sequence[Sequence[str]] = (TIME,)) ->
     text = _read_text(path)
     separator, header_line, header = _find_header(text, required, path)
     header = _without_empty_end(header)
-    width = len(header)
+    width, padding = len(header), 0
     table = Table(str(path), [name.strip() for name in header], [[] for _ in header], [])
     for line, row in _rows(text, separator, path, strict=True):
         if line <= header_line or not "".join(row).strip():
@@ -96,6 +97,9 @@ def read_table(path: str | Path, required: Sequence[Sequence[str]] = (TIME,)) ->
                     f"{path}, line {line}: {len(row)} cells under a header of {width}."
                     f" Put quotes around a value that has {separator!r} in it."
                 )
+            padding += width - len(row)
+            if padding > MAX_MISSING_CELLS:
+                raise InputError(f"{path} has far more columns than its rows fill. Drop some.")
             row += [""] * (width - len(row))
         if not table.lines and _are_units(row):
             for index, unit in enumerate(row):

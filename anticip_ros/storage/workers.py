@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import tempfile
 import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ProcessPoolExecutor
@@ -24,7 +25,10 @@ def on_local_cores(
     others = set(multiprocessing.active_children())
     # Forking is not safe beside the progress bar's thread.
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(jobs, context, initializer=_serve_parent) as pool:
+    with (
+        tempfile.TemporaryDirectory(prefix="anticip-") as scratch,
+        ProcessPoolExecutor(jobs, context, _serve_parent, (scratch,)) as pool,
+    ):
         try:
             yield from pool.map(function, items)
         except BrokenProcessPool as error:
@@ -35,7 +39,7 @@ def on_local_cores(
             raise
 
 
-def _serve_parent() -> None:
+def _serve_parent(scratch: str) -> None:
     """Leave Ctrl-C to the parent, and end with it however it ends."""
 
     def end_with_parent() -> None:
@@ -44,6 +48,7 @@ def _serve_parent() -> None:
         parent.join()
         os.kill(os.getpid(), signal.SIGTERM)
 
+    tempfile.tempdir = scratch  # A worker that is ended early cannot tidy up.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
 

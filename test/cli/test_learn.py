@@ -135,6 +135,16 @@ def test_an_output_that_is_no_model_is_refused_before_any_input_is_read(tmp_path
     assert (tmp_path / "notes.txt").read_text() == "precious"
 
 
+def test_a_recording_with_no_events_does_not_replace_a_model(bags, learn, tmp_path, capsys):
+    model = learn(bags[2])
+    before = model.read_bytes()
+    status, _, error = anticip(
+        capsys, "learn", record_lamp(tmp_path / "calm", trials=0), "-o", model
+    )
+    assert (status, model.read_bytes()) == (2, before)
+    assert f"no events in {tmp_path / 'calm'}" in error
+
+
 def test_progress_is_drawn_on_a_terminal_and_kept_out_of_the_output(bags):
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "anticip_ros", "events", bags[0]]

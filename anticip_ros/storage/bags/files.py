@@ -1,6 +1,7 @@
 """Finds the storage files of a bag and opens them. Content decides the format, not the name."""
 
 import re
+import shlex
 import shutil
 import sqlite3
 from collections.abc import Callable
@@ -50,7 +51,7 @@ def storage_files(path: Path, warn: Callable[[str], None]) -> tuple[list[Path], 
     }
     if not found:
         inner = sorted({str(file.parent) for file in path.glob(f"*/{METADATA}")})
-        remedy = f" Give the bags in it one by one: {' '.join(inner)}" if inner else ""
+        remedy = f" Give the bags in it one by one: {shlex.join(inner)}" if inner else ""
         raise InputError(f"{path} holds no .mcap, .db3 or .bag file.{remedy}")
     if listed & found.keys():
         if absent := sorted(listed - found.keys()):

@@ -1,6 +1,7 @@
 import shutil
 import sqlite3
 import struct
+import tracemalloc
 from contextlib import closing, suppress
 
 import pytest
@@ -152,6 +153,29 @@ def test_a_ros1_bag_is_read_whole_or_cut_short(tmp_path, compression, capsys):
     assert numbers == list(range(len(numbers)))
     assert len(numbers) > 350
     assert "cut short" in capsys.readouterr().err
+
+
+def test_a_ros1_bag_that_was_still_being_recorded_is_read(tmp_path, capsys):
+    content = bytearray(record_ros1(tmp_path / "old.bag", 10).read_bytes())
+    index, size = content.index(b"index_pos=") + 10, content.index(b"size=") + 5
+    chunk_end = size + 8 + struct.unpack_from("<I", content, size)[0]
+    content[index : index + 8] = content[size : size + 8] = bytes(8)
+    (tmp_path / "old.bag.active").write_bytes(content[:chunk_end])
+    assert numbers_in(tmp_path / "old.bag.active") == list(range(10))
+    assert "cut short" in capsys.readouterr().err
+
+
+@both_storages
+def test_memory_does_not_grow_with_the_bag(tmp_path, storage):
+    with Bag(record_numbers(tmp_path / "bag", 400, storage, padding=100_000)) as bag:
+        messages = bag.messages()
+        next(messages)
+        tracemalloc.start()
+        count = sum(1 for _ in messages)
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+    assert count == 399
+    assert peak < 8e6
 
 
 def test_messages_left_in_a_write_ahead_log_are_read(tmp_path, capsys):
