@@ -12,13 +12,14 @@ DRIVE = ("backward", "stop", "forward")
 STEER = ("right", "straight", "left")
 MOTIONS = DRIVE + STEER
 AXIS = ("negative", "centre", "positive")
+DISTANCE = ("clear", "near")
 HEALTH = ("ok", "warn", "error", "stale")
 
 RIVALS = (
     *((middle, low, high) for low, middle, high in (DRIVE, STEER, AXIS)),
     HEALTH,
     ("false", "true"),
-    ("clear", "near"),
+    DISTANCE,
     ("level", "tilted"),
     ("still", "moving"),
     ("charged", "low"),
@@ -78,10 +79,11 @@ class States:
         if group := self.groups.get(name):
             self._current[group[0]] = (name, time)
 
-    def is_combined(self, motion: str) -> bool:
-        """Whether the source of a drive also steers just now, or the other way round."""
+    def is_combined(self, motion: str, since: float) -> bool:
+        """Whether the source of a drive has also steered since then, or the other way round."""
         other = f"{source_of(motion)}/{(STEER if state_of(motion) in DRIVE else DRIVE)[1]}"
-        return self.holding(other)[0] not in ("", other)
+        state, began = self.holding(other)
+        return state not in ("", other) or began > since
 
     def is_joint(self, name: str) -> bool:
         """A motion of one wheel or joint, which drive and steering both have a part in."""

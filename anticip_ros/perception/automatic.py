@@ -70,7 +70,7 @@ def _command(topic: str, _: Any) -> Rules:
     # A command's edges lie outside those of measured motion, so what it asks for is always seen.
     for signal, names, edge in (("speed", DRIVE, 0.045), ("turn", STEER, 0.095)):
         keys = {"bands": _either_way(topic, names, edge), "hysteresis": round(edge * 0.8, 3)}
-        yield _rule(topic, signal, signal=signal, detector="command", **keys)
+        yield _rule(topic, signal, signal=signal, detector="command", creep=0.2, **keys)
 
 
 def _odometry(topic: str, _: Any) -> Rules:

@@ -30,7 +30,10 @@ class Watch:
         self.has_value = False
         self.last = (math.nan, math.inf)
 
-    def rate(self, value: float, time: float) -> float | None:
+    def value(self, message: Any, time: float) -> Any:
+        value = self.read(message)
+        if not self.per_second or value is None:
+            return value
         before, then = self.last
         if time == then:
             return None
@@ -94,9 +97,7 @@ class Channel:
             if time < watch.due:
                 continue
             try:
-                value = watch.read(message)
-                if watch.per_second and value is not None:
-                    value = watch.rate(value, time)
+                value = watch.value(message, time) if watch.per_second else watch.read(message)
                 if value is None:
                     # A joint that this message lacks may be in the very next one.
                     watch.due = time if self._layout else time + watch.every

@@ -11,7 +11,7 @@ from anticip_ros.errors import InputError, not_found
 from anticip_ros.perception.automatic import Recipe, recipe_for, silence_rule
 from anticip_ros.perception.channel import BAD_MESSAGE, Channel
 from anticip_ros.perception.config import PerceptionConfig, Rule, topic_key
-from anticip_ros.perception.detectors.timing import tolerated_gap
+from anticip_ros.perception.detectors.timing import Silence, tolerated_gap
 from anticip_ros.perception.signals import SIGNALS
 
 MAX_NAMES = MAX_EVENT_TYPES // 2
@@ -156,10 +156,10 @@ class Perception:
                     found.update(dict.fromkeys(watch.detector.events, round(looks, 4)))
         return found
 
-    @property
-    def rules(self) -> list[Rule]:
-        """The rules at work, the automatic ones included."""
-        return [watch.rule for channel in self._channels.values() for watch in channel.watches]
+    def rules_of(self, topic: str) -> list[Rule]:
+        """The rules at work on a topic, the automatic ones included."""
+        channel = self._channels.get(topic_key(topic))
+        return [watch.rule for watch in channel.watches] if channel else []
 
     def _recipe(self, topic: str, type_name: str) -> Recipe | None:
         key = topic_key(topic)
@@ -198,7 +198,8 @@ class Perception:
         """Start waiting for the topics that should be there, since one may be dead already."""
         self._start = time
         for key, limit in self.config.steady.items():
-            self._channel(key).add(silence_rule(key, limit))
+            if not any(rule.detector_type is Silence for rule in self._rules.get(key, ())):
+                self._channel(key).add(silence_rule(key, limit))
         for key in (*self.config.steady, *self._rules):
             self._channel(key).await_first_message(time + FIRST_MESSAGE_WAIT)
 

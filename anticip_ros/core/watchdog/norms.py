@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 
 from anticip_ros.core.results import DelayDistribution, Link
-from anticip_ros.core.states import DRIVE, STEER, is_command, is_motion, source_of, state_of
+from anticip_ros.core.states import (
+    DISTANCE,
+    DRIVE,
+    STEER,
+    is_command,
+    is_motion,
+    source_of,
+    state_of,
+)
 
 MOST_DELAYS = 200
 FALSE_ALARM_ODDS = 1e-5
@@ -87,6 +95,7 @@ class Norm:
             resolution, unseen = record.resolution, 0.4 + 6 / len(record.delays)
         width = self.longest - self.shortest
         self.is_sharp = deviation <= max(0.15, 0.2 * self.delay)
+        self._comes_to_rest = state_of(self.effect) in (DRIVE[1], STEER[1])
         self._is_clockwork = width <= resolution + JITTER and self.trials >= 10
         # Two timers that kept in step may be a sample apart in another run.
         phase = max(0.0, resolution - width)
@@ -118,7 +127,7 @@ class Norm:
             return 0.0
         # A body takes longer at a speed that it has not shown yet, and that is no fault.
         if is_outside and delay > SHIFT**2 * self.delay:
-            return 1.0 if self._is_clockwork else 0.5
+            return 1.0 if self._is_clockwork and not self._comes_to_rest else 0.5
         return 0.34 if side > 0 else -0.25
 
     def clears(self, delay: float) -> bool:
@@ -130,11 +139,11 @@ class Norm:
 
         So a single miss counts only where there is a mechanism to be seen behind the link.
         """
-        if is_command(self.effect):
+        wanted, got = state_of(self.cause), state_of(self.effect)
+        if is_command(self.effect) or (wanted in DISTANCE and got in DISTANCE):
             return math.inf
         if is_motion(self.cause):
-            wanted, got = state_of(self.cause), state_of(self.effect)
-            in_passing = got in (DRIVE[1], STEER[1]) and got != wanted
+            in_passing = self._comes_to_rest and got != wanted
             obeys = is_command(self.cause) and is_motion(self.effect) and not in_passing
             return math.inf if not obeys else 5 if self.is_sharp else 15
         return 8 if self.is_sharp else math.inf if effect_is_state else 20

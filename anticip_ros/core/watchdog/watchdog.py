@@ -75,7 +75,7 @@ class Watchdog:
         self._sequences.restore(model.method.sequences.state())
         self._norms: dict[Key, Norm] = {}
         self._preventers: dict[str, list[tuple[str, float]]] = defaultdict(list)
-        promises = {key[:2]: Promise(*key[:2]) for key in (*self.records, *self._hunches(model))}
+        promises = {(a, b): Promise(a, b) for a, b, *_ in (*self.records, *self._hunches(model))}
         for link in model.links():
             if prevented := missed_event(link.effect):
                 self._preventers[link.cause].append((prevented, link.latest))
@@ -178,7 +178,8 @@ class Watchdog:
     def _is_moot(self, promise: Promise, time: float) -> bool:
         if not is_command(promise.cause):
             return False
-        mixed = self._states.is_joint(promise.effect) and self._states.is_combined(promise.cause)
+        is_joint = self._states.is_joint(promise.effect)
+        mixed = is_joint and self._states.is_combined(promise.cause, time - SETTLING)
         return mixed or time < self._start + SETTLING
 
     def _schedule(self, trial: Trial, delay: float) -> None:
@@ -265,7 +266,7 @@ class Watchdog:
     def _silence(self, event: str, time: float) -> list[Alarm]:
         if self._counts.get(event, 0) >= USUAL_SILENCES:
             return []
-        confidence = 1 - (self._counts.get(event, 0) + 1) / 100
+        confidence = 1 / (1 + self._counts.get(event, 0))
         reason = f"{event.removesuffix(f'/{SILENT}')} has stopped publishing"
         if event in self._silences:
             reason = f"{event}: its topic has stopped publishing"

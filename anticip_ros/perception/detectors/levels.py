@@ -35,11 +35,11 @@ class Levels(Detector):
         self._band: int | None = None
         self._target = rest
         self._low, self._high = math.inf, -math.inf
-        self._place_edges(0.0)
+        self._place_edges(0.0, 0.0)
         if self.denoise:
             reach = NOISE_REACH * self.hysteresis
             self._noise = Noise(edges[0] - reach, edges[-1] + reach)
-            self._excess = 0.0
+            self._excess = self._calm = 0.0
             self._since = self._last_time = math.inf
             self.update = self._update_noisy  # type: ignore[method-assign]
 
@@ -85,7 +85,11 @@ class Levels(Detector):
         previous, self._last_time = self._last_time, time
         if self._low <= value <= self._high and not self._excess and noise.sigma < self._calm:
             return None
-        self._place_edges(noise.sigma)
+        # Where noise outgrows the hysteresis, the edges make room for it.
+        push = max(0.0, noise.sigma - self.hysteresis)
+        if push or not self._calm:
+            self._place_edges(2 * push, push)
+        self._calm = 0.0 if push else self.hysteresis
         if self._band is None:
             if noise.is_known:
                 # Midway through the hysteresis, so that a level near an edge stays where it is.
@@ -107,18 +111,16 @@ class Levels(Detector):
         self._excess = 0.0
         return self._enter(self._band_of(value))
 
-    def _place_edges(self, noise: float) -> None:
-        """Where noise outgrows the hysteresis, the edges move away from rest to make room."""
-        push = max(0.0, noise - self.hysteresis)
-        self._calm = 0.0 if push else self.hysteresis
+    def _place_edges(self, outward: float, homeward: float) -> None:
+        """Move the edges away from rest: those for leaving it, and those for coming back."""
         self._rising, self._falling = [], []
         for index, edge in enumerate(self._edges):
             if index >= self._rest:
-                self._rising.append(edge + 2 * push)
-                self._falling.append(edge - self.hysteresis + push)
+                self._rising.append(edge + outward)
+                self._falling.append(edge - self.hysteresis + homeward)
             else:
-                self._rising.append(edge + self.hysteresis - push)
-                self._falling.append(edge - 2 * push)
+                self._rising.append(edge + self.hysteresis - homeward)
+                self._falling.append(edge - outward)
 
     def _band_of(self, value: float) -> int:
         if value > self._high:
@@ -184,17 +186,28 @@ class Command(Bands):
     """Bands of a command, which is at rest until told otherwise: one message is a whole command.
 
     A stream of commands that broke off and starts again is a new command, even with the same
-    value, since most bases have stopped in between.
+    value, since most bases have stopped in between. With `creep`, the edges move out, to twice
+    their place at most, so that a command under this share of the largest so far is none.
     """
+
+    creep: float = 0.0
 
     starts_at_rest = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.refuse_negative("creep")
+        self._nearest = min(map(abs, self._edges))
+        self._pushed_at = self._nearest / self.creep if self.creep else math.inf
         self._stream = Stream()
         self._enter(self._rest)
 
     def update(self, value: Any, time: float) -> str | None:
+        if abs(value) > self._pushed_at:
+            push = min(self.creep * abs(value) - self._nearest, self._nearest)
+            self._pushed_at = abs(value) if push < self._nearest else math.inf
+            self._place_edges(push, 0.0)
+            self._enter(self._rest if self._band is None else self._band)
         if self._stream.resumes(time) and self._low <= value <= self._high:
             self._enter(self._rest)
         return Levels.update(self, value, time)
