@@ -1,12 +1,13 @@
 """Runs our nodes as real processes, and talks to them over DDS in a domain of their own."""
 
 import os
-import signal
+import random
 import subprocess
 import sys
 import threading
 import time
 from pathlib import Path
+from signal import SIGINT, SIGKILL
 from typing import Any, NamedTuple
 
 import rclpy
@@ -17,11 +18,12 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
+from anticip_ros import Anticipator
 from anticip_ros.nodes import messages
 from anticip_ros.nodes.isolation import isolated_environment
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-PATIENCE = 30.0
+PATIENCE = 10.0
 
 
 class Heard(NamedTuple):
@@ -49,6 +51,16 @@ def scan(distance, beams=360):
     )
 
 
+def light_model(path):
+    """Saves and returns a model that has seen a light bring food after 2 s."""
+    model, chance, now = Anticipator(), random.Random(0), 0.0
+    for _ in range(100):
+        model.observe("light", now := now + chance.uniform(10, 40))
+        model.observe("food", now := now + chance.gauss(2.0, 0.05))
+    model.save(path)
+    return model
+
+
 class Program:
     """A child process, with its output in a file."""
 
@@ -69,13 +81,13 @@ class Program:
     def wait(self, timeout=PATIENCE):
         return self.process.wait(timeout)
 
-    def stop(self, number=signal.SIGINT):
+    def stop(self, number=SIGINT):
         self.signal(number)
         return self.wait()
 
     def kill(self):
         if self.process.poll() is None:
-            os.killpg(self.process.pid, signal.SIGKILL)
+            os.killpg(self.process.pid, SIGKILL)
             self.process.wait()
 
 
@@ -116,10 +128,10 @@ class Ros:
     def __enter__(self):
         return self
 
-    def __exit__(self, failure, *_):
+    def __exit__(self, *_):
         for program in self._programs:
             program.kill()
-            if failure or os.environ.get("PYTEST_CURRENT_TEST"):
+            if os.environ.get("PYTEST_CURRENT_TEST"):  # It is shown if the test has failed.
                 print(program.output)
         for stream in self._streams:
             stream.closed.set()

@@ -1,0 +1,229 @@
+"""The action node: carries out decisions and reflexes, and stops the robot when in doubt."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from anticip_ros.core.events import Event
+from anticip_ros.nodes.base import BaseNode, Channel
+from anticip_ros.nodes.clocks import SimClock
+from anticip_ros.nodes.drive import Drive
+from anticip_ros.nodes.interlock import Interlock
+from anticip_ros.nodes.messages import ACTING, DECISIONS, EVENTS, INPUTS
+from anticip_ros.nodes.outputs import Outputs
+from anticip_ros.nodes.performer import Performer
+from anticip_ros.nodes.process import Process
+from anticip_ros.nodes.reports import Acting, Decided, Events, Health, Inputs
+from anticip_ros.storage.acting_config import Action, Call, Velocity
+
+CONNECT_PERIOD = 0.5
+RETRY_AFTER = 5.0
+"""Seconds for which an action is left alone after its service has failed."""
+REFLEX_LIFE = 5.0
+"""A reflex that a stop cut short, or kept from starting, is still run this long after its event."""
+
+
+class ActionNode(BaseNode):
+    def __init__(self, process: Process) -> None:
+        super().__init__("anticip_action", process)
+        self._config = config = self.read_config().acting
+        armed = self.setting("armed", False, "Start armed. Later, call the service anticip/arm.")
+        self._interlock = Interlock(config.safety, process.clock)
+        self._performer = Performer(config.cruise)
+        self._outputs = Outputs(self, config.commands)
+        self._velocities = [each for each in config.commands if isinstance(each, Velocity)]
+        simulated = isinstance(process.clock, SimClock)
+        patience = config.safety.clock_timeout if simulated else config.safety.node_timeout
+        self._drive = Drive(self, config.base, config.limits, patience)
+        self._connect_at = 0.0
+        self._reason = "disarmed"
+        self._answered = 0.0
+        self._interruptions = 0
+        self._reflex: Event | None = None
+        self._give_up_call: Callable[[], None] | None = None
+        self._call_answers = 0.0
+        self._failed: dict[str, float] = {}
+        self._state = Acting(0.0)
+        self._events, self._acting = Channel(self, EVENTS), Channel(self, ACTING)
+        process.listen(self, DECISIONS, self._on_decision)
+        process.listen(self, INPUTS, self._on_inputs)
+        if config.reflexes:
+            process.listen(self, EVENTS, self._on_events)
+        self.switch("anticip/arm", self._arm)
+        if any(config.limits.applied_to(each) != each for each in self._velocities):
+            self.get_logger().warning(f"Some velocities will be slowed to {config.limits}.")
+        process.closers.append(lambda _: self._drive.close())
+        self._interlock.armed = armed and bool(config.commands)
+
+    def _arm(self, armed: bool) -> tuple[bool, str]:
+        if armed and not self._config.commands:
+            return False, "There is nothing to arm: the config has no actions, reflexes or cruise."
+        self._interlock.armed = armed
+        self._connect_at = 0.0
+        self._update()
+        if not armed:
+            return True, "Disarmed."
+        return True, f"Armed, and waiting: {self._reason}." if self._reason else "Armed."
+
+    def tick(self, now: float, beat: bool) -> None:
+        self._update(beat)
+
+    def on_jump(self) -> None:
+        self._interlock.on_jump()
+        self._reflex = None
+        self._failed.clear()
+        self._halt("the clock jumped", self.process.clock.now())
+
+    def _on_inputs(self, inputs: Inputs) -> None:
+        if self._interlock.hear_perception(inputs):
+            self._update()
+
+    def _on_events(self, batch: Events) -> None:
+        for event in batch.events:
+            if event.name in self._config.reflexes and self._interlock.armed:
+                self._reflex = event
+                self._cancel()
+                self._update()
+
+    def _on_decision(self, decided: Decided) -> None:
+        self._interlock.hear_anticipation()
+        if not decided.action or decided.advice:
+            return
+        self._update()
+        now = self.process.clock.now()
+        action = self._config.actions.get(decided.action)
+        fresh = abs(now - decided.time) <= self._config.safety.node_timeout
+        if action and fresh and self._state.ready and decided.action not in self._state.unavailable:
+            self.get_logger().debug(decided.reason)
+            self._start(decided.action, action, now, decided)
+        else:
+            self._answered = decided.time
+        self._update()
+
+    def _start(self, name: str, action: Action, now: float, decided: Decided | None) -> None:
+        """A decision becomes an event once the command has gone out, or its call has succeeded."""
+
+        def confirm(response: Any = None) -> None:
+            self._cancel_call()
+            if response and not response.success:
+                self._fail(name, response.message)
+            elif decided:
+                self._events.send(Events(self.get_name(), now, (Event(name, now),)))
+            if response:
+                self._update()
+
+        self._performer.start(name, action, now)
+        self._call_answers = decided.time if decided else self._answered
+        command = action.steps[0].command
+        if isinstance(command, Call):
+            self._give_up_call = self._outputs.call(command, confirm)
+        else:
+            self._perform(now)
+            self._answered = self._call_answers
+            confirm()
+
+    def _cancel_call(self) -> None:
+        if self._give_up_call:
+            self._give_up_call()
+            self._give_up_call, self._answered = None, self._call_answers
+
+    def _cancel(self) -> None:
+        self._cancel_call()
+        self._performer.cancel()
+
+    def _fail(self, name: str, why: str) -> None:
+        self.get_logger().warning(f"{name} was not carried out: {why}")
+        self._failed[name] = self.process.clock.now() + RETRY_AFTER
+        self._reflex = None
+        self._cancel()
+
+    def _update(self, beat: bool = False) -> None:
+        now = self.process.clock.now()
+        if self._interlock.armed and time.monotonic() >= self._connect_at:
+            self._connect()
+        reason = self._interlock.reason(self._drive_trouble())
+        if reason:
+            self._halt(reason, now)
+        else:
+            self._perform(now)
+            if self._reflex and not self._performer.doing:
+                self._start_reflex(self._reflex, now)
+        self._reason = reason
+        self.process.wake_by(min(self._drive.repeat_at, self._performer.step_ends))
+        self._report(now, beat)
+
+    def _connect(self) -> None:
+        self._outputs.connect()
+        if self._velocities:
+            self._drive.connect()
+        self._connect_at = time.monotonic() + (0 if self._drive_trouble() else CONNECT_PERIOD)
+
+    def _drive_trouble(self) -> str:
+        if self._drive.stalled:
+            return "this process stalled"
+        return self._drive.trouble() if self._velocities and self._interlock.armed else ""
+
+    def _halt(self, reason: str, now: float) -> None:
+        interrupted = self._drive.moving or self._drive.stalled or self._performer.doing
+        self._drive.command(None, now)
+        if interrupted:
+            self._interruptions += 1
+            self._interlock.hold(reason)
+            self._cancel()
+            self.get_logger().warning(f"Stopped: {reason}.")
+        if not self._interlock.armed or self._interlock.overridden:
+            self._reflex = None
+
+    def _start_reflex(self, event: Event, now: float) -> None:
+        if abs(now - event.time) <= REFLEX_LIFE:
+            self._start(f"reflex({event.name})", self._config.reflexes[event.name], now, None)
+        else:
+            self._reflex = None
+
+    def _perform(self, now: float) -> None:
+        doing = self._performer.doing
+        for message in self._performer.advance(now):
+            self._outputs.publish(message)
+        if doing and not self._performer.doing:
+            self._reflex = None
+            if self._give_up_call:
+                self._fail(doing, "its service did not answer within its duration")
+        waiting_reflex = self._reflex and not self._performer.doing
+        if not waiting_reflex:
+            self._drive.command(self._performer.velocity, now)
+
+    def _report(self, now: float, beat: bool) -> None:
+        ready = not self._reason and not self._performer.doing
+        state = Acting(
+            time=0.0,
+            armed=self._interlock.armed,
+            ready=ready,
+            doing=self._performer.doing,
+            reason=self._reason,
+            answered=self._answered,
+            interruptions=self._interruptions,
+            unavailable=self._unavailable(now) if ready else (),
+        )
+        if beat or state != self._state:
+            self._state = state
+            self._acting.send(replace(state, time=max(now, 0.0)))
+
+    def _unavailable(self, now: float) -> tuple[str, ...]:
+        return tuple(
+            name
+            for name, action in self._config.actions.items()
+            if now < self._failed.get(name, -math.inf)
+            or not all(self._outputs.reaches(step.command) for step in action.steps)
+        )
+
+    def health(self) -> list[Health]:
+        if not self._interlock.armed:
+            return [Health("acting", "ok", "disarmed")]
+        values = (("interruptions", self._interruptions),)
+        if self._reason:
+            return [Health("acting", "warn", f"holding still: {self._reason}", values)]
+        if absent := self._unavailable(self.process.clock.now()):
+            return [Health("acting", "warn", f"nobody carries out {', '.join(absent)}", values)]
+        return [Health("acting", "ok", "armed", values)]

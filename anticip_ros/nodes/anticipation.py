@@ -1,0 +1,199 @@
+"""The anticipation node: learns from events, says what it expects, and decides."""
+
+import math
+import time
+
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+from anticip_ros.core.events import Event
+from anticip_ros.decision.agent import Agent
+from anticip_ros.nodes.base import BaseNode, Channel
+from anticip_ros.nodes.deciding import Decider
+from anticip_ros.nodes.forecasts import Forecasts
+from anticip_ros.nodes.intake import Intake
+from anticip_ros.nodes.messages import ACTING, DECISIONS, EVENTS
+from anticip_ros.nodes.mind import Mind
+from anticip_ros.nodes.process import Process
+from anticip_ros.nodes.reports import Acting, Decided, Events, Health
+from anticip_ros.nodes.saving import ModelFile, Saver
+from anticip_ros.nodes.subscriptions import PERCEPTION_NODE
+from anticip_ros.nodes.timeline import BREAK, Timeline
+from anticip_ros.nodes.vigil import Vigil
+from anticip_ros.storage.resuming import resumed
+
+INJECT_DEPTH = 5000
+CLOCK_PATIENCE = 3.0
+REVIEW_PERIOD = 1.0
+REVIEW_SHARE = 0.002
+"""The share of real time that may go into looking over what has been learned."""
+RECENT = 10.0
+"""Real seconds for which dropped events keep their line on /diagnostics a warning."""
+
+
+class AnticipationNode(BaseNode):
+    def __init__(self, process: Process, live: bool = True) -> None:
+        """If not `live`, it learns as `anticip learn` does: all that perception gives."""
+        super().__init__("anticip_anticipation", process)
+        config, path = self.read_config(), self.model_path()
+        learning = self.setting("learning", True, "Learn. Later, call anticip/learn.")
+        explore = self.setting("explore", True, "Try actions out, as far as the config allows.")
+        seed = self.setting("seed", 0, "Seeds the agent's choices.", (0, 2**63 - 1))
+        period = self.setting(
+            "save_period", 60.0, "Seconds between saves; 0: none.", (0.0, 86400.0)
+        )
+        watchdog = self.setting("watchdog", True, "Report broken expectations on /diagnostics.")
+        self._learn_faults = (not live) | self.setting(
+            "learn_faults", False, "Go on learning while the watchdog has an alarm."
+        )
+        frame = self.setting("marker_frame", config.acting.base.frame, "The frame of the markers.")
+
+        self._file = ModelFile(path, writing=learning)
+        model = resumed(path, config) if path and path.exists() else config.new_model()
+        model.new_episode()
+        acting = config.acting
+        model.declare(acting.actions, acting.rewards)
+        agent = None
+        if acting.actions and live:
+            agent = Agent(
+                list(acting.actions),
+                dict(acting.rewards),
+                seed=seed,
+                model=model,
+                explore=explore and acting.explore,
+                durations=acting.durations,
+            )
+        self._mind = Mind(model, agent, Vigil(model) if watchdog else None)
+        self._mind.learning, self._mind.learn_faults = learning, self._learn_faults
+        self._decider = Decider(agent, acting)
+        self._timeline = Timeline()
+        self._intake = Intake(model.counts, {*acting.actions, *acting.rewards, *acting.reflexes})
+        self._forecasts = Forecasts(self, model, frame)
+        self._events, self._decisions = Channel(self, EVENTS), Channel(self, DECISIONS)
+        self._live = live
+        self._review_at, self._reviewed = 0.0, -1
+        self._dropped, self._dropped_at = 0, -math.inf
+        self._saver = Saver(self._file, period if live else 0.0, self._mind.snapshot)
+        process.closers.append(self._close)
+        process.listen(self, EVENTS, self._on_events)
+        if live:
+            process.listen(self, ACTING, self._on_acting)
+            self.create_subscription(String, "anticip/inject", self._on_inject, INJECT_DEPTH)
+        self.switch("anticip/learn", self._set_learning)
+        self.create_service(Trigger, "anticip/new_episode", self._on_new_episode)
+
+    def tick(self, now: float, beat: bool) -> None:
+        self._saver.serve()
+        if not self.process.clock.started:
+            return
+        if self._decider.lost(now):
+            self._timeline.put(Event(BREAK, now))
+        if beat:
+            self._review()
+            self._decisions.send(Decided(now))
+        self._think(now, beat)
+
+    def on_jump(self) -> None:
+        self.get_logger().warning("The clock has jumped. Starting a new episode.")
+        for event in self._timeline.release_all():
+            self._mind.observe(event)
+        self._mind.new_episode()
+        self._decider.reset()
+
+    def _close(self, cleanly: bool) -> None:
+        """After an exception the model may be half updated, so the last save stays."""
+        if cleanly:
+            for event in self._timeline.release_all():
+                self._mind.observe(event)
+        self._saver.close(save=cleanly)
+
+    def _on_events(self, batch: Events) -> None:
+        if batch.source == self.get_name():
+            return
+        now = self.process.clock.now()
+        events = self._decider.as_actions(batch.events)
+        if batch.source != PERCEPTION_NODE:
+            events = [each for each in events if self._intake.admits(each.name)]
+        self._timeline.take(batch, events, now)
+        if self._timeline.next_release <= now:
+            self._think(now)
+        self.process.wake_by(self._timeline.next_release)
+
+    def _on_inject(self, message: String) -> None:
+        name, now = message.data.strip(), self.process.clock.now()
+        if self._intake.admits(name) and self._timeline.add(Event(name, now), now):
+            self._events.send(Events(self.get_name(), now, (Event(name, now),)))
+            self.process.wake_by(self._timeline.next_release)
+
+    def _on_acting(self, acting: Acting) -> None:
+        now = self.process.clock.now()
+        if self._decider.hear(acting, now):
+            self._timeline.put(Event(BREAK, now))
+
+    def _think(self, now: float, beat: bool = False) -> None:
+        mind, vigil = self._mind, self._mind.vigil
+        observed, alarms = mind.observed, vigil and vigil.alarms
+        # An armed robot breaks expectations on purpose, and must learn from that.
+        mind.learn_faults = self._learn_faults or self._decider.armed
+        derived: list[Event] = []
+        for event in self._timeline.release(now, self._decider.hold(now)):
+            derived += mind.observe(event)
+        derived += mind.advance(self._timeline.settled)
+        changed = mind.observed != observed or bool(derived)
+        if changed or beat:
+            self._decide(now)
+        self._forecasts.update(now, changed, beat)
+        if derived:
+            self._events.send(Events(self.get_name(), now, tuple(derived)))
+        if vigil and vigil.alarms != alarms:
+            self.publish_health()
+        if (release := self._timeline.next_release) > now:
+            self.process.wake_by(release)
+
+    def _decide(self, now: float) -> None:
+        advise = self._decisions.heard_outside
+        if decided := self._decider.decide(now, self._timeline.settled, advise):
+            self._decisions.send(decided)
+
+    def _review(self) -> None:
+        if (began := time.monotonic()) < self._review_at or self._reviewed == self._mind.observed:
+            return
+        self._reviewed = self._mind.observed
+        self._forecasts.offer(link.effect for link in self._mind.model.links())
+        self._mind.update_watchdog()
+        self._review_at = began + max(REVIEW_PERIOD, (time.monotonic() - began) / REVIEW_SHARE)
+
+    def _set_learning(self, learning: bool) -> tuple[bool, str]:
+        self._mind.learning = learning
+        if learning and self._mind.vigil and self._mind.vigil.faults:
+            self._mind.vigil.accept()
+            return True, "Learning, and taking what raised the alarms as the new normal."
+        return True, "Learning." if learning else "Not learning."
+
+    def _on_new_episode(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._timeline.put(Event(BREAK, self.process.clock.now()))
+        response.success, response.message = True, "Started a new episode."
+        return response
+
+    def health(self) -> list[Health]:
+        lines = [self._file.health, self._events_health()]
+        if self._mind.paused:
+            text = "paused by an alarm. If the change is meant, call anticip/learn with true"
+            lines.append(Health("learning", "warn", text))
+        else:
+            lines.append(
+                Health("learning", "ok", "learning" if self._mind.learning else "not learning")
+            )
+        if self._mind.vigil:
+            lines += self._mind.vigil.health()
+        trouble = self.process.clock.trouble(CLOCK_PATIENCE)
+        return [*lines, Health("clock", "warn" if trouble else "ok", trouble or "running")]
+
+    def _events_health(self) -> Health:
+        reasons = self._intake.shed + self._timeline.dropped + self._mind.refused
+        if reasons.total() != self._dropped:
+            self._dropped, self._dropped_at = reasons.total(), time.monotonic()
+        counts = (("observed", self._mind.observed), ("dropped", self._dropped))
+        if time.monotonic() - self._dropped_at < RECENT:
+            return Health("events", "warn", f"dropped some: {'; '.join(reasons)}", counts)
+        return Health("events", "ok", "taking all in", counts)

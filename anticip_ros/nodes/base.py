@@ -1,0 +1,122 @@
+"""What our nodes have in common: parameters, reports to each other, and /diagnostics."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Generic
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, ParameterType
+from rclpy.exceptions import ParameterException
+from rclpy.node import Node
+from std_srvs.srv import SetBool
+
+from anticip_ros.errors import InputError
+from anticip_ros.nodes.messages import Report, Topic, write_health
+from anticip_ros.nodes.process import Process
+from anticip_ros.nodes.reports import Health
+from anticip_ros.storage.config import Config, load_config
+
+
+class BaseNode(Node):
+    def __init__(self, name: str, process: Process) -> None:
+        super().__init__(name)
+        self.process = process
+        self.unreadable: Counter[str] = Counter()
+        """Messages on our own topics that were written wrongly."""
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 50)
+        self._logged: dict[str, str] = {}
+        process.add(self)
+        self.set_descriptor(
+            "use_sim_time",
+            ParameterDescriptor(
+                type=ParameterType.PARAMETER_BOOL,
+                description="Take the time from /clock.",
+                read_only=True,
+            ),
+        )
+
+    def tick(self, now: float, beat: bool) -> None:
+        """`now` is minus infinity until the clock has started."""
+        raise NotImplementedError
+
+    def on_jump(self) -> None:
+        """The clock has jumped: nothing before it has to do with anything after."""
+        raise NotImplementedError
+
+    def health(self) -> list[Health]:
+        raise NotImplementedError
+
+    def setting(
+        self, name: str, default: Any, description: str, bounds: tuple[Any, Any] | None = None
+    ) -> Any:
+        """Declare a parameter that is read once, and return its value."""
+        descriptor = ParameterDescriptor(description=description, read_only=True)
+        if isinstance(default, float):
+            descriptor.dynamic_typing = True  # `period:=5` is an integer to ROS.
+        if bounds and isinstance(default, float):
+            low, high = bounds
+            descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+        elif bounds:
+            descriptor.integer_range = [IntegerRange(from_value=bounds[0], to_value=bounds[1])]
+        wanted = type(default).__name__ + (f" from {bounds[0]} to {bounds[1]}" if bounds else "")
+        try:
+            value = self.declare_parameter(name, default, descriptor).value
+            if bounds and not bounds[0] <= value <= bounds[1]:
+                raise TypeError
+        except (ParameterException, TypeError):
+            raise InputError(f"The parameter `{name}` must be a {wanted}. {description}") from None
+        return value
+
+    def read_config(self) -> Config:
+        about = "Path of the YAML config. With none, perception is automatic and nothing is done."
+        path = self.setting("config", "", about)
+        return load_config(Path(path).expanduser() if path else None)
+
+    def model_path(self) -> Path | None:
+        about = "Path of the model file, to resume and to save to. With none, nothing is kept."
+        path = self.setting("model", "", about)
+        return Path(path).expanduser() if path else None
+
+    def switch(self, name: str, apply: Callable[[bool], tuple[bool, str]]) -> None:
+        """Offer a `SetBool` service. `apply` returns its success and its message."""
+
+        def serve(request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+            response.success, response.message = apply(request.data)
+            self.get_logger().info(response.message)
+            return response
+
+        self.create_service(SetBool, name, serve)
+
+    def publish_health(self) -> None:
+        lines = self.health()
+        if self.unreadable:
+            text = f"skipped messages that are not in our encoding, on {', '.join(self.unreadable)}"
+            lines.append(Health("messages", "warn", text, tuple(self.unreadable.items())))
+        for line in lines:
+            trouble = "" if line.level == "ok" else line.text
+            if trouble and trouble != self._logged.get(line.name):
+                self.get_logger().warning(f"{line.name}: {trouble}")
+            self._logged[line.name] = trouble
+        name = self.get_fully_qualified_name()
+        self._diagnostics.publish(write_health(self.process.clock.stamp(), name, lines))
+
+
+class Channel(Generic[Report]):
+    """Sends reports to the nodes of this process directly, and to anyone else over DDS."""
+
+    def __init__(self, node: BaseNode, topic: Topic[Report]) -> None:
+        self._process, self._topic, self._source = node.process, topic, node.get_name()
+        self._publisher = node.create_publisher(DiagnosticArray, topic.name, topic.depth)
+
+    @property
+    def heard_outside(self) -> bool:
+        own = 1 if self._process.listeners[self._topic] else 0
+        return bool(self._publisher.get_subscription_count() > own)
+
+    def send(self, report: Report, outside: bool = True) -> None:
+        if outside and self.heard_outside:
+            message = self._topic.write(report)
+            message.header.frame_id = self._source
+            self._publisher.publish(message)
+        self._process.deliver(self._topic, report)

@@ -1,0 +1,58 @@
+"""The executables: all three nodes in one process, or each alone."""
+
+import sys
+from collections.abc import Callable, Sequence
+
+import rclpy
+from rclpy.signals import SignalHandlerOptions
+
+from anticip_ros.errors import InputError
+from anticip_ros.nodes.action import ActionNode
+from anticip_ros.nodes.anticipation import AnticipationNode
+from anticip_ros.nodes.clocks import Clock
+from anticip_ros.nodes.perception import PerceptionNode
+from anticip_ros.nodes.process import Process
+
+NODES = {"perception": PerceptionNode, "anticipation": AnticipationNode, "action": ActionNode}
+BAD_INPUT = 2
+
+
+def run(work: Callable[[Process], bool], clock: Clock | None = None) -> int:
+    """Start ROS, and stop the robot however `work` ends. It returns whether to save the model."""
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    process = Process(clock)
+    process.own_signals()
+    try:
+        cleanly = False
+        try:
+            cleanly = work(process)
+        finally:
+            process.close(cleanly)
+    except InputError as error:
+        print(f"anticip_ros: {error}", file=sys.stderr)
+        return BAD_INPUT
+    finally:
+        rclpy.shutdown()
+    return 0
+
+
+def nodes(names: Sequence[str] = tuple(NODES)) -> int:
+    def work(process: Process) -> bool:
+        for name in names:
+            NODES[name](process)
+        process.spin()
+        return True
+
+    return run(work)
+
+
+def perception() -> int:
+    return nodes(["perception"])
+
+
+def anticipation() -> int:
+    return nodes(["anticipation"])
+
+
+def action() -> int:
+    return nodes(["action"])

@@ -1,0 +1,153 @@
+"""The perception node: finds the robot's topics, and turns their messages into events."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+from anticip_ros.core.events import Event
+from anticip_ros.errors import InputError
+from anticip_ros.nodes.base import BaseNode, Channel
+from anticip_ros.nodes.inputs import Input, InputWatch
+from anticip_ros.nodes.messages import EVENTS, INPUTS
+from anticip_ros.nodes.process import Process
+from anticip_ros.nodes.reports import Events, Health
+from anticip_ros.nodes.subscriptions import PERCEPTION_NODE, Tap
+from anticip_ros.perception.perception import Perception
+from anticip_ros.storage.resuming import perception_of, resumed
+
+DISCOVERY_PERIOD = 0.5
+
+
+class PerceptionNode(BaseNode):
+    def __init__(self, process: Process, discover: bool = True) -> None:
+        """Without discovery it subscribes to nothing, and perceives what `feed` is given."""
+        super().__init__(PERCEPTION_NODE, process)
+        config, path = self.read_config(), self.model_path()
+        settings = (
+            perception_of(resumed(path, config)) if path and path.exists() else config.perception
+        )
+        # As in `anticip learn`, a bag is not held to the sensors of other recordings.
+        self.perception = Perception(settings if discover else replace(settings, steady={}))
+        required = [name.lstrip("/") for name in self.perception.required_topics if discover]
+        quiet = [name.lstrip("/") for name in settings.quiet_topics]
+        self._inputs = InputWatch(required, quiet, config.acting.safety)
+        self._named = {self._resolved(name): name for name in self._inputs.topics}
+        self._taps: dict[str, Tap] = {}
+        self._unusable: dict[str, str] = {}
+        self._starting_state: dict[str, tuple[str, Any]] = {}
+        self._discover_at = 0.0 if discover else float("inf")
+        self._running = self._fed = False
+        self._events, self._reports = Channel(self, EVENTS), Channel(self, INPUTS)
+
+    def feed(self, topic: str, type_name: str, message: Any, now: float, latched: bool) -> None:
+        self._fed = True
+        if events := self.perception.feed(topic, type_name, message, now, latched):
+            self._send(events)
+        self.process.wake_by(self.perception.due)
+
+    def flush(self) -> None:
+        """No more messages will come."""
+        self._send(self.perception.flush())
+
+    def tick(self, now: float, beat: bool) -> None:
+        if beat and time.monotonic() >= self._discover_at:
+            self._discover()
+        if not self.process.clock.started:
+            return
+        if not self._running:
+            self._running = True
+            for topic, (type_name, message) in self._starting_state.items():
+                self.feed(topic, type_name, message, now, latched=True)
+        if events := self.perception.advance(now):
+            self._send(events)
+        # With no sensor to wait for, injected events need not wait either.
+        settled = max(self.perception.settled, 0.0) if self._fed else now
+        self._events.send(Events(self.get_name(), settled), outside=beat)
+        self._reports.send(self._inputs.report(now), outside=beat)
+        self.process.wake_by(self.perception.due)
+
+    def on_jump(self) -> None:
+        self.perception.reset()
+        self._inputs.forget_times()
+        self._running = False
+
+    def _send(self, events: list[Event]) -> None:
+        if events:
+            settled = max(self.perception.settled, events[-1].time)
+            self._events.send(Events(self.get_name(), settled, tuple(events)))
+
+    def _resolved(self, name: str) -> str:
+        """Within our namespace, whether or not the name already starts with it."""
+        inside = f"/{name}".startswith(self._prefix) and self._prefix != "/"
+        try:
+            return str(self.resolve_topic_name(f"/{name}" if inside else name))
+        except RuntimeError:
+            raise InputError(f"{name!r} is no ROS topic name. Correct it in the config.") from None
+
+    @property
+    def _prefix(self) -> str:
+        return f"{self.get_namespace().rstrip('/')}/"
+
+    def _discover(self) -> None:
+        for full_name, types in self.get_topic_names_and_types():
+            name = self._named.get(full_name)
+            if name is None and full_name.startswith(self._prefix):
+                name = full_name[len(self._prefix) :]
+                if name in self._named.values():  # It has been remapped.
+                    continue
+            if name and (
+                full_name in self._named or any(self.perception.wants(name, t) for t in types)
+            ):
+                self._connect(name, full_name)
+        waiting = any(not each.type_name for each in self._inputs.topics.values() if each.required)
+        self._discover_at = time.monotonic() + (0.0 if waiting else DISCOVERY_PERIOD)
+
+    def _connect(self, name: str, full_name: str) -> None:
+        publishers = self.get_publishers_info_by_topic(full_name)
+        types = sorted({each.topic_type for each in publishers})
+        if not types:
+            return
+        tap = self._taps.get(name)
+        if tap is None or tap.type_name not in types:
+            if tap:
+                self._taps.pop(name).close()
+            try:
+                tap = Tap(self, full_name, types[0], self._receiver(name, types[0]))
+            except InputError as error:
+                self._unusable[name] = str(error)
+                return
+            self._taps[name] = tap
+            self._inputs.topics[name].type_name = tap.type_name
+        self._unusable.pop(name, None)
+        if len(types) > 1:
+            self._unusable[name] = f"It has publishers of {' and '.join(types)}. Keep one type."
+        tap.match([each for each in publishers if each.topic_type == tap.type_name])
+
+    def _receiver(self, name: str, type_name: str) -> Any:
+        watched = self._inputs.topics.setdefault(name, Input())
+        perceived = self.perception.wants(name, type_name)
+        clock, skipped = self.process.clock, self.perception.skipped
+
+        def receive(message: Any, latched: bool) -> None:
+            if perceived and (latched or name in self._starting_state):
+                self._starting_state[name] = type_name, message
+            if not self._running:
+                return
+            now, bad_before = clock.now(), skipped.get(name)
+            if perceived:
+                self.feed(name, type_name, message, now, latched)
+            if not latched and skipped.get(name) == bad_before:  # Garbage is no sign of life.
+                watched.heard = now
+
+        return receive
+
+    def health(self) -> list[Health]:
+        lines = [self._inputs.health(self.process.clock.now())]
+        lines += [Health(name, "warn", why) for name, why in self._unusable.items()]
+        for topic, count in self.perception.skipped.items():
+            text = f"skipped bad messages: {self.perception.skip_reasons[topic]}"
+            lines.append(Health(f"{topic} messages", "warn", text, (("skipped", count),)))
+        for topic, count in self.perception.shed.items():
+            text = "dropped events, since its values keep being new"
+            lines.append(Health(f"{topic} events", "warn", text, (("dropped", count),)))
+        return lines

@@ -1,0 +1,95 @@
+"""Plays a bag through the perception and anticipation nodes, on the bag's clock.
+
+Messages are handed to the perception node within the process. So none is lost however slow the
+machine, each has exactly its recorded time, and the bag's commands never reach a robot.
+"""
+
+import math
+import time
+
+from anticip_ros.errors import InputError
+from anticip_ros.nodes.anticipation import AnticipationNode
+from anticip_ros.nodes.base import BaseNode
+from anticip_ros.nodes.clocks import Clock
+from anticip_ros.nodes.main import run
+from anticip_ros.nodes.perception import PerceptionNode
+from anticip_ros.nodes.process import BEAT, Process
+from anticip_ros.nodes.reports import Health
+from anticip_ros.storage.bags import Bag
+from anticip_ros.storage.recordings import check_topics
+
+
+class Player(BaseNode):
+    def __init__(self, process: Process) -> None:
+        super().__init__("anticip_player", process)
+        self._path = self.setting("bag", "", "Path of the bag to play.")
+        about = "Seconds of the bag in a real second; 0 is as fast as the machine can."
+        self._rate = self.setting("rate", 0.0, about, (0.0, 1e6))
+        self._msg = self.setting("msg", "", "A .msg file or folder, for types the bag lacks.")
+        if not self._path or not self.model_path():
+            raise InputError("Give the parameters `bag`, to play, and `model`, to save to.")
+        self._share_played = 0.0
+        self._next_beat = self._next_spin = -math.inf
+
+    def play(self, node: PerceptionNode) -> bool:
+        """Returns whether it reached the end."""
+        with Bag(self._path, [self._msg] if self._msg else []) as bag:
+            check_topics(bag, node.perception.required_topics)
+            began = time.monotonic()
+            for topic, type_name, moment, message, latched in bag.messages(node.perception.wants):
+                self._share_played = (moment - bag.start) / (bag.end - bag.start or 1.0)
+                self._serve(until=began + (moment - bag.start) / (self._rate or math.inf))
+                if self.process.stopping:
+                    return False
+                self._pass_time(moment)
+                node.feed(topic, type_name, message, moment, latched)
+                if moment >= self._next_beat:
+                    self._next_beat = moment + BEAT
+                    self.process.tick()
+            self._pass_time(bag.end)
+        self.process.tick()
+        node.flush()
+        self.process.tick()
+        self.process.report()
+        return not self.process.stopping
+
+    def _pass_time(self, moment: float) -> None:
+        process, clock = self.process, self.process.clock
+        while clock.reading < process.wake_at < moment:
+            clock.reading = process.wake_at
+            process.tick(beat=False)
+        clock.reading = max(clock.reading, moment)
+
+    def _serve(self, until: float) -> None:
+        """Answer services now and then, and wait until this real time."""
+        while (now := time.monotonic()) >= self._next_spin or now < until:
+            self.process.executor.spin_once(min(max(until - now, 0.0), BEAT))
+            self._next_spin = time.monotonic() + BEAT / 10
+            if self.process.stopping:
+                return
+
+    def tick(self, now: float, beat: bool) -> None:
+        pass
+
+    def on_jump(self) -> None:
+        pass
+
+    def health(self) -> list[Health]:
+        return [Health("bag", "ok", self._path, (("played_percent", 100 * self._share_played),))]
+
+
+def main() -> int:
+    def work(process: Process) -> bool:
+        player = Player(process)
+        perception = PerceptionNode(process, discover=False)
+        AnticipationNode(process, live=False)
+        finished = player.play(perception)
+        if not finished:
+            player.get_logger().warning("Stopped before the end. The model is as it was.")
+        return finished
+
+    return run(work, Clock())
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,92 @@
+"""Subscribes to a topic so that every one of its publishers matches."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+
+from anticip_ros.nodes.interfaces import message_type
+
+PERCEPTION_NODE = "anticip_perception"
+DEPTH = 100
+BULKY_DEPTH = 5
+BULKY_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/PointCloud2")
+HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")  # Humble has none.
+
+
+def subscribers(node: Any, topic: str) -> tuple[list[Any], list[Any]]:
+    """The subscriptions of a perception node, which only looks on, and those of all others."""
+    names = {PERCEPTION_NODE, *(each.get_name() for each in node.process.nodes)}
+    found = node.get_subscriptions_info_by_topic(topic)
+    own = [each for each in found if each.node_name in names]
+    return own, [each for each in found if each.node_name not in names]
+
+
+class Tap:
+    """Passes each message on, with whether it was latched before we came."""
+
+    def __init__(
+        self, node: Node, topic: str, type_name: str, receive: Callable[[Any, bool], None]
+    ) -> None:
+        self.topic, self.type_name = topic, type_name
+        self._node, self._receive = node, receive
+        self._kind = message_type(type_name)
+        self._subscriptions: list[Any] = []
+        self._reliable = self._all_latched = self._any_latched = False
+
+    def match(self, publishers: list[Any]) -> None:
+        """Ask for the most that all these publishers offer, unless they match already."""
+        offers = [each.qos_profile for each in publishers]
+        latching = [qos for qos in offers if qos.durability == DurabilityPolicy.TRANSIENT_LOCAL]
+        reliable, all_latched = _all_reliable(offers), len(latching) == len(offers)
+        if self._subscriptions:
+            if self._reliable and not reliable:
+                policy = "reliability is best effort"
+            elif self._all_latched and not all_latched:
+                policy = "durability is volatile"
+            elif latching and not self._any_latched:
+                policy = "durability is transient local"
+            else:
+                return
+            warning = f"{self.topic} has a new publisher whose {policy}. Subscribing again."
+            self._node.get_logger().warning(warning)
+        self.close()
+        self._reliable, self._all_latched, self._any_latched = reliable, all_latched, bool(latching)
+        if latching:
+            self._subscribe(
+                self._latched_callback(), _all_reliable(latching), DurabilityPolicy.TRANSIENT_LOCAL
+            )
+        if not all_latched:
+            receive = self._receive
+            self._subscribe(lambda each: receive(each, False), reliable, DurabilityPolicy.VOLATILE)
+
+    def close(self) -> None:
+        while self._subscriptions:
+            self._node.destroy_subscription(self._subscriptions.pop())
+
+    def _latched_callback(self) -> Any:
+        began, first = time.time_ns(), True
+
+        def with_info(message: Any, info: Any) -> None:
+            nonlocal first
+            old, first = info["source_timestamp"] < began if info else first, False
+            if old or self._all_latched:
+                self._receive(message, old)
+
+        return with_info if HAS_MESSAGE_INFO else lambda message: with_info(message, None)
+
+    def _subscribe(self, callback: Any, reliable: bool, durability: DurabilityPolicy) -> None:
+        qos = QoSProfile(
+            depth=BULKY_DEPTH if self.type_name in BULKY_TYPES else DEPTH,
+            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=durability,
+        )
+        made = self._node.create_subscription(self._kind, self.topic, callback, qos)
+        self._subscriptions.append(made)
+
+
+def _all_reliable(offers: list[QoSProfile]) -> bool:
+    return all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offers)

@@ -1,0 +1,92 @@
+"""Keeps the watchdog's alarms standing until the robot is well again. It knows nothing of ROS."""
+
+from anticip_ros.core.anticipator import Anticipator
+from anticip_ros.core.events import Event
+from anticip_ros.core.watchdog import Alarm, Watchdog
+from anticip_ros.core.watchdog.watchdog import Key
+from anticip_ros.nodes.reports import Health
+from anticip_ros.storage.resuming import perception_of
+
+TRIALS_TO_RECOVER = 3
+SHOWN_FOR = 10.0
+"""Seconds for which an alarm is shown, if nothing will tell us that its fault is over."""
+
+
+class Vigil(Watchdog):
+    def __init__(self, model: Anticipator) -> None:
+        super().__init__(model)
+        self._model = model
+        self._endings = {rule.name: rule.options.get("ends") for rule in perception_of(model).rules}
+        self.faults: dict[str, Alarm] = {}
+        """The latest alarm for each event that has not recovered."""
+        self.alarms = 0
+        self._accepted: set[str] = set()
+        self._on_time: dict[str, int] = {}
+        self._ended: dict[str, None] = {}
+
+    def see(self, event: Event) -> None:
+        self._raise(self.observe(*event))
+        if self._on_time.get(event.name, 0) >= TRIALS_TO_RECOVER:
+            self._end(event.name)
+        for name in list(self._on_time):
+            if self._ending(name) == event.name:
+                self._end(name)
+
+    def wait_until(self, time: float, keep_faults: bool) -> None:
+        self._raise(self.advance(time))
+        for name, alarm in list(self.faults.items()):
+            endless = alarm.kind == "silent" and not self._ending(name)
+            if (endless or not keep_faults) and abs(time - alarm.time) > SHOWN_FOR:
+                self._end(name)
+
+    def on_outcome(self, key: Key, delay: float | None) -> None:
+        if (effect := key[1]) in self._on_time:
+            self._on_time[effect] = 0 if delay is None else self._on_time[effect] + 1
+
+    def accept(self) -> None:
+        """Let the model learn what raised the alarms, and raise no more of them meanwhile."""
+        records = self._model.metadata.get("watchdog", ())
+        self._model.metadata["watchdog"] = [each for each in records if each[1] not in self.faults]
+        self._accepted.update(self.faults)
+        self._ended |= dict.fromkeys(self.faults)
+        self.faults.clear()
+
+    def health(self) -> list[Health]:
+        """A fault that has ended is said to be over once, for those who keep the last status."""
+        over = [Health(f"expected {name}", "ok", "over") for name in self._ended]
+        self._ended.clear()
+        summary = f"broken: {', '.join(self.faults)}" if self.faults else "all as expected"
+        level = "error" if self.faults else "ok"
+        return [
+            Health("watchdog", level, summary, (("alarms", self.alarms),)),
+            *over,
+            *(_line(alarm) for alarm in self.faults.values()),
+        ]
+
+    def _ending(self, name: str) -> str | None:
+        """The event that says that a silent sensor is back."""
+        if name.endswith("/silent") and name not in self._endings:
+            return f"{name.removesuffix('silent')}back"
+        alarm = self.faults.get(name)
+        return self._endings.get(name) if alarm and alarm.kind == "silent" else None
+
+    def _raise(self, alarms: list[Alarm]) -> None:
+        for alarm in alarms:
+            self._on_time[alarm.event] = 0
+            if alarm.event not in self._accepted:
+                self.faults[alarm.event] = alarm
+                self._ended.pop(alarm.event, None)
+                self.alarms += 1
+
+    def _end(self, name: str) -> None:
+        del self._on_time[name]
+        self._accepted.discard(name)
+        if self.faults.pop(name, None):
+            self._ended[name] = None
+
+
+def _line(alarm: Alarm) -> Health:
+    values = {"kind": alarm.kind, "cause": alarm.cause, "confidence": alarm.confidence}
+    return Health(
+        f"expected {alarm.event}", "error", alarm.reason, (*values.items(), ("time_s", alarm.time))
+    )

@@ -1,0 +1,9 @@
+import pytest
+
+
+@pytest.fixture
+def ros(tmp_path):
+    from ros_support import Ros
+
+    with Ros(tmp_path) as robot:
+        yield robot

@@ -1,0 +1,98 @@
+"""The launch files, under the real `launch`, on a colcon build of this checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+pytest.importorskip("rclpy")
+pytest.importorskip("launch_ros", reason="the launch files need launch_ros, which is not installed")
+
+from bag_support import record_lamp
+from geometry_msgs.msg import Twist
+from ros_support import CHECKOUT, wait_for
+
+from anticip_ros import Anticipator
+from anticip_ros.cli.main import main
+from anticip_ros.nodes import messages
+
+LAUNCH = """
+import sys
+from launch import LaunchDescription, LaunchService
+from launch.actions import IncludeLaunchDescription
+from launch.launch_description_sources import PythonLaunchDescriptionSource as Source
+arguments = [word.split(":=") for word in sys.argv[2:]]
+service = LaunchService()
+service.include_launch_description(
+    LaunchDescription([IncludeLaunchDescription(Source(sys.argv[1]), launch_arguments=arguments)])
+)
+sys.exit(service.run())
+"""
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    if not shutil.which("colcon"):
+        pytest.skip("the launch files need colcon, which is not installed")
+    workspace = tmp_path_factory.mktemp("workspace")
+    shutil.copytree(CHECKOUT, workspace / "src", ignore=shutil.ignore_patterns(".*", "build"))
+    subprocess.run(["colcon", "build"], cwd=workspace, check=True, capture_output=True)
+    return workspace / "install" / "anticip_ros"
+
+
+@pytest.fixture
+def launch(ros, installed):
+    def run(name, **arguments):
+        def before(variable, path):
+            return os.pathsep.join(filter(None, [str(path), os.environ.get(variable)]))
+
+        return ros.run(
+            sys.executable,
+            "-c",
+            LAUNCH,
+            installed / "share/anticip_ros/launch" / name,
+            *(f"{key}:={value}" for key, value in arguments.items()),
+            AMENT_PREFIX_PATH=before("AMENT_PREFIX_PATH", installed),
+            PYTHONPATH=before("PYTHONPATH", next(installed.rglob("*-packages"))),
+        )
+
+    return run
+
+
+def test_the_robot_observes_in_its_namespace_until_armed_and_saves(ros, launch, tmp_path):
+    config, model = tmp_path / "my robot.yaml", tmp_path / "model"
+    config.write_text("cruise: {linear: 0.1}")
+    speeds = ros.record("/robot1/cmd_vel", Twist, lambda twist: twist.linear.x)
+    acting = ros.reports(messages.ACTING, "/robot1")
+    ros.clock()
+    program = launch(
+        "robot.launch.py", config=config, model=model, namespace="robot1", use_sim_time="true"
+    )
+    wait_for(lambda: acting and 100 < acting[-1].value.time < 1000)
+    assert not speeds and not acting[-1].value.armed
+    ros.call("/robot1/anticip/arm", True)
+    wait_for(lambda: speeds)
+    assert program.stop() == 0
+    wait_for(lambda: speeds[-1].value == 0)
+    assert model.exists()
+
+
+def test_the_robot_needs_no_arguments(ros, launch):
+    health = ros.health()
+    launch("robot.launch.py")
+    assert "no `model`" in wait_for(lambda: health("model")).text
+
+
+def test_a_replay_saves_the_links_of_learn_and_ends(launch, tmp_path):
+    bag = record_lamp(tmp_path / "bag")
+    assert launch("replay.launch.py", bag=bag, model=tmp_path / "replayed").wait() == 0
+    main(["learn", str(bag), "-o", str(tmp_path / "learned")])
+    links = [Anticipator.load(tmp_path / name).links() for name in ("replayed", "learned")]
+    assert links[0] == links[1] != []
+
+
+def test_a_replay_of_a_missing_bag_fails(launch, tmp_path):
+    program = launch("replay.launch.py", bag=tmp_path / "absent", model=tmp_path / "model")
+    assert program.wait() != 0 and "absent" in program.output
