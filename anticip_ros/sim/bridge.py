@@ -12,11 +12,11 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from anticip_ros.nodes.interfaces import message_type
+from anticip_ros.nodes.process import Executor
 from anticip_ros.sim.conversions import CONVERSIONS
 from anticip_ros.sim.installation import bindings
+from anticip_ros.sim.lockstep import LONGEST_WAIT, QUEUE
 from anticip_ros.sim.topics import BridgedTopic, bridged_topics
-
-QUEUE = 100
 
 
 def carry(topic: BridgedTopic, ros: Node, gazebo: Any, gz_messages: str) -> None:
@@ -49,7 +49,10 @@ def main(config: Path) -> None:
     gazebo = import_module(transport).Node()
     for topic in bridged_topics(config):
         carry(topic, ros, gazebo, messages)
-    rclpy.spin(ros)
+    executor = Executor()
+    executor.add_node(ros)
+    while True:
+        executor.spin_once(LONGEST_WAIT)
 
 
 if __name__ == "__main__":

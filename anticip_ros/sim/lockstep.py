@@ -7,13 +7,13 @@ from functools import partial
 from typing import Any
 
 from nav_msgs.msg import Odometry
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Empty, String
 
 from anticip_ros.nodes.interfaces import message_type
 from anticip_ros.nodes.messages import from_stamp, to_stamp
+from anticip_ros.nodes.process import Executor
 from anticip_ros.sim.arena import Pose
 from anticip_ros.sim.topics import bridged_types
 from anticip_ros.sim.world import STEPS_PER_TICK, TICKS_PER_SECOND, World
@@ -23,6 +23,8 @@ QUEUE = 100
 PATIENCE = 120.0
 FIRST_REMINDER = 0.25
 WARM_UP_PAUSE = 0.1
+LONGEST_WAIT = 0.1
+"""Python handles no signal while an executor waits."""
 
 
 class Lockstep:
@@ -36,7 +38,7 @@ class Lockstep:
         self._sensors = world.sensors
         self._stamps: dict[str, float] = {}
         self._pose_stamp = 0.0
-        self._executor = SingleThreadedExecutor()
+        self._executor = Executor()
         self._executor.add_node(node)
         self._clock = node.create_publisher(Clock, "/clock", QUEUE)
         self._steps = node.create_publisher(Empty, "/referee/step", QUEUE)
@@ -52,16 +54,8 @@ class Lockstep:
 
     def start(self) -> None:
         """Waits for every sensor: those that render come up long after the physics."""
-
-        def step_gently() -> bool:
-            self._steps.publish(Empty())
-            return self._spin(lambda: len(self._stamps) == len(self._sensors), WARM_UP_PAUSE)
-
-        deadline = time.monotonic() + PATIENCE
-        while not step_gently():
-            if time.monotonic() > deadline:
-                silent = ", ".join(name for name in self._sensors if name not in self._stamps)
-                raise TimeoutError(f"Gazebo sent nothing on {silent} in {PATIENCE:.0f} s.")
+        for name in self._sensors:
+            self.coax(f"Gazebo's /{name}", partial(self._stamps.__contains__, name), self._step)
         self._ticks = round(self._pose_stamp * TICKS_PER_SECOND)
 
     def tick(self) -> None:
@@ -69,10 +63,10 @@ class Lockstep:
         self.publish_clock()
         if not self._has_stepped():
             for _ in range(STEPS_PER_TICK):
-                self._steps.publish(Empty())
+                self._step()
         # Gazebo's TriggeredPublisher can hold a service call back until the next message. The
         # reminder that frees it leaves us one step ahead, which prevents the next hold-up.
-        self.wait_for("Gazebo", self._has_stepped, lambda: self._steps.publish(Empty()))
+        self.wait_for("Gazebo", self._has_stepped, self._step)
         self.wait_for("Gazebo's sensors", self._has_sensed)
 
     def publish_clock(self) -> None:
@@ -83,24 +77,36 @@ class Lockstep:
         for _ in range(2):  # The second frees the first, as in `tick`, and does no harm.
             self._orders.publish(String(data=name))
 
+    def coax(self, whom: str, is_done: Callable[[], bool], nudge: Callable[[], None]) -> None:
+        """Nudges at a steady pace, since what is sent before a connection stands is lost."""
+        deadline = time.monotonic() + PATIENCE
+        while not self.spin(is_done, WARM_UP_PAUSE):
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"{whom} did not come up in {PATIENCE:.0f} s.")
+            nudge()
+
     def wait_for(
         self, whom: str, is_done: Callable[[], bool], remind: Callable[[], None] = lambda: None
     ) -> None:
         """Holds simulated time still, and reminds ever more rarely."""
         pause = FIRST_REMINDER
-        while not self._spin(is_done, pause):
+        while not self.spin(is_done, pause):
             pause *= 2
             if pause > PATIENCE:
                 raise TimeoutError(f"{whom} gave no answer for {PATIENCE:.0f} s.")
             remind()
 
-    def _spin(self, is_done: Callable[[], bool], seconds: float) -> bool:
+    def spin(self, is_done: Callable[[], bool], seconds: float) -> bool:
+        """Takes in messages for at most so many real seconds."""
         deadline = time.monotonic() + seconds
         while not is_done():
             if (left := deadline - time.monotonic()) <= 0:
                 return False
-            self._executor.spin_once(timeout_sec=left)
+            self._executor.spin_once(timeout_sec=min(left, LONGEST_WAIT))
         return True
+
+    def _step(self) -> None:
+        self._steps.publish(Empty())
 
     def _has_stepped(self) -> bool:
         return self._pose_stamp >= self.now - 1e-6

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.events import missed_event
+from anticip_ros.core.events import Event, missed_event
 from anticip_ros.core.results import Link
 from anticip_ros.nodes.reports import Decided
 from anticip_ros.report.learning_curve import RECENT, draw_learning_curve
@@ -14,6 +14,7 @@ from anticip_ros.sim.referee import Trial
 from anticip_ros.sim.run import MODEL_FILE, Run
 from anticip_ros.sim.scenarios import SCENARIOS
 from anticip_ros.storage.config import load_config
+from anticip_ros.storage.event_log import Episode, write_event_log
 
 MOST_LINKS_TOLD = 8
 
@@ -26,10 +27,12 @@ def progress_line(trials: Sequence[Trial], wanted: int, decisions: Sequence[Deci
     return f"{line}; {best.reason}" if best else line
 
 
-def publish_results(run: Run, trials: Sequence[Trial], folder: Path) -> None:
+def publish_results(
+    run: Run, trials: Sequence[Trial], events: Sequence[Event], folder: Path
+) -> None:
     world = SCENARIOS[run.scenario].world
     rewards = load_config(folder / "config.yaml").acting.rewards
-    learned = lessons(Anticipator.load(folder / MODEL_FILE).links(), rewards)
+    learned = [] if run.control else lessons(Anticipator.load(folder / MODEL_FILE).links(), rewards)
     title = f"{run.scenario}{' control' if run.control else ''}, seed {run.seed}"
     result = {
         "scenario": run.scenario,
@@ -41,6 +44,9 @@ def publish_results(run: Run, trials: Sequence[Trial], folder: Path) -> None:
     }
     text = json.dumps(result, indent=1)
     (folder / "result.json").write_text(text)
+    with (folder / "events.csv").open("w") as log:
+        in_order = sorted(events, key=lambda event: event.time)
+        write_event_log([Episode(title, in_order, trials[-1].end)], log)
     draw_learning_curve(
         folder / "learning_curve.png",
         title,
@@ -75,8 +81,8 @@ def _summary(title: str, trials: Sequence[Trial], learned: Sequence[str], folder
     return "\n".join(
         [
             f"{title}: {first} successes in the first {count} trials, {last} in the last {count}.",
-            "The robot learned that" if learned else "The robot found no links.",
+            "The robot learned that" if learned else "The robot learned nothing.",
             *(f"  {sentence}" for sentence in learned),
-            f"Its model and its learning curve are in {folder}",
+            f"The learning curve and the other results are in {folder}",
         ]
     )

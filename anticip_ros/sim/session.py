@@ -13,7 +13,8 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
-from anticip_ros.nodes.messages import ACTING, DECISIONS
+from anticip_ros.core.events import Event, is_derived
+from anticip_ros.nodes.messages import ACTING, DECISIONS, EVENTS
 from anticip_ros.nodes.reports import Acting, Decided
 from anticip_ros.sim.lockstep import QUEUE, Lockstep
 from anticip_ros.sim.recorder import Recorder
@@ -32,6 +33,8 @@ class Session:
         self._wanted = run.trials or self._scenario.trials
         self._referee = self._scenario.referee(world.arena, run.seed)
         self._lockstep = Lockstep(node, world)
+        self.events: list[Event] = []
+        """What the robot has perceived and done."""
         self._acting = Acting(-1.0)
         self._decisions: list[Decided] = []
         self._touched: set[str] = set()
@@ -42,6 +45,7 @@ class Session:
             node.create_subscription(Bool, name, partial(self._on_touch, name), QUEUE)
         node.create_subscription(DiagnosticArray, ACTING.name, self._on_acting, QUEUE)
         node.create_subscription(DiagnosticArray, DECISIONS.name, self._on_decision, QUEUE)
+        node.create_subscription(DiagnosticArray, EVENTS.name, self._on_events, QUEUE)
         self._save = node.create_client(Trigger, "anticip/save")
 
     def record(self, bag: BagWriter) -> None:
@@ -54,8 +58,7 @@ class Session:
         lockstep, trials = self._lockstep, self._referee.trials
         lockstep.start()
         lockstep.wait_for("The nodes", self._save.service_is_ready)
-        while not self._acting.ready:
-            self._tick()
+        lockstep.coax("The robot", lambda: self._acting.ready, lockstep.tick)
         print(self._scenario.task, file=sys.stderr)
         while (judged := len(trials)) < self._wanted:
             self._tick()
@@ -90,6 +93,9 @@ class Session:
     def _on_acting(self, message: DiagnosticArray) -> None:
         self._acting = ACTING.read(message)
 
+    def _on_events(self, message: DiagnosticArray) -> None:
+        self.events += (each for each in EVENTS.read(message).events if not is_derived(each.name))
+
     def _on_decision(self, message: DiagnosticArray) -> None:
         if (decision := DECISIONS.read(message)).action and not decision.advice:
             self._decisions.append(decision)
@@ -107,8 +113,9 @@ def main(folder: Path) -> int:
             if run.record:
                 session.record(stack.enter_context(BagWriter(folder / "bag")))
             trials = session.play()
-            session.save_model()
-        publish_results(run, trials, folder)
+            if not run.control:
+                session.save_model()
+        publish_results(run, trials, session.events, folder)
     except OSError as error:
         print(f"The run failed: {error} Its logs are in {folder / 'logs'}", file=sys.stderr)
         return 2
