@@ -79,7 +79,7 @@ def _odometry(topic: str, _: Any) -> Rules:
 
 
 def _imu(topic: str, _: Any) -> Rules:
-    yield _rule(topic, "shock", signal="shock", jump=8.0, at_least=3.0, rest=0.5)
+    yield _rule(topic, "shock", signal="shock", jump=8.0, at_least=3.0, rest=0.5, only_up=True)
     yield _rule(topic, "turn", signal="turning", **_measured(topic, STEER, 0.07))
     keys = {"above": 15.0, "hysteresis": 5.0, "denoise": True, "ends": f"{topic}/level"}
     yield _rule(topic, "tilted", signal="tilt", every=0.15, **keys)

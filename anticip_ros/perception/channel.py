@@ -56,7 +56,7 @@ class Channel:
         self.starts_until = starts_until
         """Until then, a first value tells how things already were."""
         self.message: Any = None
-        self.count = self.shed_rules = 0
+        self.count = self.events = self.shed_rules = 0
         self.first_time = self.last_time = math.inf
         self.last_event_time = -math.inf
         self.longest_gap = 0.0

@@ -52,6 +52,9 @@ class Rule:
     def check(self) -> None:
         if self.field and self.signal:
             raise InputError("give `field` or `signal`, not both.")
+        if self.signal and not self.detector and not self.options.keys() & IMPLIED_BY_KEY.keys():
+            keys = ", ".join(f"`{key}`" for key in IMPLIED_BY_KEY)
+            raise InputError(f"say when the signal makes an event, with one of {keys}.")
         if self.every < 0 or self.release_after < 0:
             raise InputError("`every` and `release_after` must be 0 or more seconds.")
         self.new_reader()

@@ -171,10 +171,12 @@ class Perception:
     def _is_sensor(self, channel: Channel) -> bool:
         if channel.recipe and channel.recipe.is_sensor:
             return True
-        if any(w.detector.starts_at_rest for w in channel.watches):
+        sends_changes = channel.count < 5 * channel.events
+        if sends_changes or any(watch.detector.starts_at_rest for watch in channel.watches):
             return False
         mean_gap = (channel.last_time - channel.first_time) / channel.count
-        return max(channel.longest_gap, self._now - channel.last_time) < 3 * mean_gap + 0.5
+        longest = max(channel.longest_gap, self._now - channel.last_time)
+        return longest < min(3 * mean_gap + 0.5, FIRST_MESSAGE_WAIT)
 
     def _route(self, topic: str, type_name: str) -> Channel | None:
         if not self.wants(topic, type_name):
@@ -222,6 +224,7 @@ class Perception:
             self._names.add(name)
         time = max(time - _age(channel), self.settled, channel.last_event_time)
         channel.last_event_time = time
+        channel.events += 1
         self._emitted += 1
         heapq.heappush(self._waiting, (time, self._emitted, name))
 

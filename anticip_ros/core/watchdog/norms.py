@@ -94,7 +94,7 @@ class Norm:
             # Few trials leave much of the range unseen, and more of it in a tail.
             resolution, unseen = record.resolution, 0.4 + 6 / len(record.delays)
         width = self.longest - self.shortest
-        self.is_sharp = deviation <= max(0.15, 0.2 * self.delay)
+        self.is_sharp = deviation <= max(0.15, 0.1 * self.delay)
         self._comes_to_rest = state_of(self.effect) in (DRIVE[1], STEER[1])
         self._is_clockwork = width <= resolution + JITTER and self.trials >= 10
         # Two timers that kept in step may be a sample apart in another run.

@@ -11,6 +11,7 @@ WARM_UP = 20
 MEMORY = 50
 """Samples that the level and the noise of a jump are averaged over."""
 SIGMA_PER_DEVIATION = math.sqrt(math.pi / 2)
+MOST_CHURN = 0.2
 SPARSE_GAP = 1.5
 """A whole number that is sent less often than this is taken as a setting, not a measurement."""
 
@@ -63,6 +64,7 @@ class Jump(Detector):
     jump: float = 8.0
     at_least: float = 0.0
     down: str = ""
+    only_up: bool = False
     rest: float = 0.3
 
     def __post_init__(self) -> None:
@@ -70,7 +72,7 @@ class Jump(Detector):
         if not self.jump > 0:
             raise InputError("`jump` is a number of standard deviations above 0, such as 8.")
         self._factor = self.jump * SIGMA_PER_DEVIATION
-        self._level = self.deviation = 0.0
+        self._level = self._deviation = 0.0
         self._count = 0
         self._ready = -math.inf
 
@@ -83,50 +85,75 @@ class Jump(Detector):
         size = abs(offset)
         if size <= self.at_least and self._count >= MEMORY:
             self._level += offset / MEMORY
-            self.deviation += (size - self.deviation) / MEMORY
+            self._deviation += (size - self._deviation) / MEMORY
             return None
         if size == math.inf:
             return None
-        flawless = self._count >= 2 and not self.deviation
-        limit = self._factor * self.deviation if self._count >= WARM_UP or flawless else math.inf
+        flawless = self._count >= 2 and not self._deviation
+        limit = self._factor * self._deviation if self._count >= WARM_UP or flawless else math.inf
         if size > limit and size > self.at_least:
             self._level = value
             if time < self._ready:  # It is still on the move, which is no jump but its way.
-                self.deviation += size / MEMORY
+                self._deviation += size / MEMORY
                 self._ready = time + self.rest
+                return None
+            if offset < 0 and self.only_up:
                 return None
             self._ready = time + self.rest
             return self.down if offset < 0 and self.down else self.name
         self._count = min(self._count + 1, MEMORY)
         self._level += offset / self._count
         if self._count > 1:
-            self.deviation += (size - self.deviation) / (self._count - 1)
+            self._deviation += (size - self._deviation) / (self._count - 1)
         return None
 
 
 @dataclass
 class Number(Detector):
-    """For a number of unknown meaning: a mode gives `name/<value>`, a measurement gives jumps."""
+    """For a number of unknown meaning: a mode gives `name/<value>`, a measurement gives jumps.
+
+    A mode is a small whole number that mostly stays as it is.
+    """
 
     def __post_init__(self) -> None:
-        self._change = Change(self.name)
+        self._mode = Change(self.name)
         self._jump = Jump(f"{self.name}/up", down=f"{self.name}/down")
+        self._value: Any = None
         self._last_time = math.inf
-        self._whole = True
+        self._is_whole = True
+        self._churn, self._count = 0.0, 0
 
     @property
     def events(self) -> tuple[str, ...]:
         return self._jump.events
 
     def update(self, value: Any, time: float) -> str | None:
-        sparse, self._last_time = time - self._last_time > SPARSE_GAP, time
-        self._whole = self._whole and abs(value) < 100 and value == int(value)
+        previous, self._value = self._value, value
+        gap, self._last_time = time - self._last_time, time
+        self._is_whole = self._is_whole and abs(value) < 1e15 and value == int(value)
         # The last digit of a reading may flicker after a long time of standing still.
-        self._jump.at_least = 0.0 if self._whole else 0.02 * abs(value)
+        self._jump.at_least = max(1.5 * self._is_whole, 0.02 * abs(value))
         jumped = self._jump.update(value, time)
-        if self._whole and (sparse or (jumped and not self._jump.deviation)):
-            event = self._change.update(value, time)
-            self.shed = self._change.shed
-            return event
-        self._change.start(value, time)
-        return jumped
+        if previous is None:
+            self._mode.start(value, time)
+            return None
+        is_mode = self._is_whole and abs(value) < 100
+        if is_mode and gap > SPARSE_GAP:
+            return self.expire(time)
+        churn, self._count = self._churn, min(self._count + 1, MEMORY)
+        self._churn += ((value != previous) - churn) / self._count
+        if value == previous:
+            return None
+        self.deadline = math.inf
+        if not is_mode or churn > MOST_CHURN:
+            self._mode.start(value, time)
+            return jumped if self._count >= WARM_UP or not self._is_whole else None
+        if {value, previous} == {0, 1}:  # A flag, whose shortest pulse counts.
+            return self.expire(time)
+        self.deadline = time + 2.5 * gap  # A flicker does not last three messages.
+        return None
+
+    def expire(self, time: float) -> str | None:
+        event = self._mode.update(self._value, time)
+        self.shed = self._mode.shed
+        return event

@@ -15,8 +15,8 @@ EVIDENCE = 6.0
 """Noise alone crosses the hysteresis about once in exp(2 * EVIDENCE) samples, or far less often."""
 FAR = 1e30
 """Stands for infinity in sums."""
-NOISE_REACH = 20.0
-"""Noise is learned only this many hystereses around the edges, since it matters nowhere else."""
+NOISE_REACH = 4.0
+"""Hystereses into an endless band of rest in which noise is learned. Far ranges flicker."""
 
 
 @dataclass
@@ -38,7 +38,9 @@ class Levels(Detector):
         self._place_edges(0.0, 0.0)
         if self.denoise:
             reach = NOISE_REACH * self.hysteresis
-            self._noise = Noise(edges[0] - reach, edges[-1] + reach)
+            low = edges[0] - reach if rest == 0 else -FAR / 2
+            high = edges[-1] + reach if rest == len(edges) else FAR / 2
+            self._noise = Noise(low, high, self.hysteresis)
             self._excess = self._calm = 0.0
             self._since = self._last_time = math.inf
             self.update = self._update_noisy  # type: ignore[method-assign]

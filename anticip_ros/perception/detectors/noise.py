@@ -18,12 +18,13 @@ class Noise:
 
     __slots__ = ("_before", "_first", "_floor", "_last", "high", "level", "low", "sigma")
 
-    def __init__(self, low: float, high: float) -> None:
+    def __init__(self, low: float, high: float, scale: float) -> None:
+        """`scale` is a size of noise that begins to matter."""
         self.low, self.high = low, high
         self.sigma = 0.0
         self.level = math.nan
         """Where the signal began, once that is known."""
-        self._floor = (high - low) / 100
+        self._floor = scale / 2
         self._last = self._before = math.nan
         self._first: list[float] | None = []
 
@@ -34,13 +35,16 @@ class Noise:
     def update(self, value: float) -> None:
         if self._first is not None:
             self._warm_up(self._first, value)
-        if not self.low - 4 * self.sigma < value < self.high + 4 * self.sigma:
+        if not self.low < value < self.high and not self._is_near(value, self.sigma):
             value = math.nan
         bend = abs(value - 2 * self._last + self._before) / BEND_PER_SIGMA
         self._before, self._last = self._last, value
         if bend >= 0:
             cap = 3 * self.sigma + self._floor
             self.sigma += RATE * ((bend if bend < cap else cap) - self.sigma)
+
+    def _is_near(self, value: float, sigma: float) -> bool:
+        return self.low - 4 * sigma < value < self.high + 4 * sigma
 
     def _warm_up(self, first: list[float], value: float) -> None:
         first.append(value)
@@ -51,5 +55,6 @@ class Noise:
             # Generous, since it rests on few samples.
             sigma = median(abs(a - 2 * b + c) for a, b, c in triples)
             self.level = median(first)
-            self.sigma = sigma if self.low - sigma < self.level < self.high + sigma else 0.0
+            is_noise = sigma < 1000 * self._floor and self._is_near(self.level, sigma / 2)
+            self.sigma = sigma if is_noise else 0.0
             self._first = None

@@ -129,7 +129,7 @@ class Depth(Region):
         return max(0.0, float(np.partition(known, rank)[rank]) * metres)
 
 
-def _layout(encoding: str, big_endian: bool) -> tuple[np.dtype[Any], int]:
+def _layout(encoding: str, big_endian: bool) -> "tuple[np.dtype[Any], int]":
     if encoding in LUMA_CHANNEL:
         return np.dtype("u1"), 2
     generic = re.sub(r"^bayer_[rgb]{4}", "mono", encoding).replace("bgr", "rgb")
