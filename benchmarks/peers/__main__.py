@@ -40,7 +40,7 @@ def _triple(name: str, values) -> str:
 
 
 def links(arguments: argparse.Namespace, memory: Memory, parallel: Parallel) -> Table:
-    scores = parallel(delayed(link_scores)(world, SEEDS, memory) for world in WORLDS)
+    scores = parallel(delayed(link_scores)(world, SEEDS[:10], memory) for world in WORLDS)
     return _table("F1", list(WORLDS), scores, lambda name, score: f"{score:.3f}")
 
 

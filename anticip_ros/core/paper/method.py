@@ -14,10 +14,6 @@ from anticip_ros.core.paper.generator import EventGenerator
 from anticip_ros.core.paper.relationships import ROUNDING, Relationships
 from anticip_ros.core.paper.settings import PaperSettings
 from anticip_ros.core.results import DelayDistribution, Expectation, Link, Relation
-from anticip_ros.errors import InputError
-
-MAX_EVENT_TYPES = 200
-"""Every pair of them has a histogram of some kilobytes."""
 
 
 class PaperMethod(Method):
@@ -34,6 +30,8 @@ class PaperMethod(Method):
 
     settings_type = PaperSettings
     settings: PaperSettings
+    max_event_types = 200
+    """Every pair of them has a histogram of some kilobytes."""
 
     def __init__(self, settings: PaperSettings) -> None:
         super().__init__(settings)
@@ -48,11 +46,6 @@ class PaperMethod(Method):
         self._last_perception: float | None = None
 
     def is_salient(self, event: str) -> bool:
-        if event not in self._perceptions and len(self._perceptions) >= MAX_EVENT_TYPES:
-            raise InputError(
-                f"{event!r} is one more than the {MAX_EVENT_TYPES} event types that the method"
-                " 'paper' holds. Perceive fewer, or use the default method."
-            )
         exempt = not self.settings.saliency or event in self.actions or event in self.rewarded
         salient = exempt or self._is_unusual(event)
         self._generator.arrived(event)  # An event that is filtered out is still not missing.

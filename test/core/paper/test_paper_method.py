@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from anticip_ros import Anticipator, InputError
 from anticip_ros.core.events import Event
-from anticip_ros.core.paper.method import MAX_EVENT_TYPES
 from anticip_ros.experiments.runs import feed, find_link
 from anticip_ros.experiments.skinner import skinner_box
 
@@ -222,8 +221,9 @@ def test_a_bad_setting_is_refused_with_a_remedy(setting, value, remedy):
 
 def test_too_many_event_types_are_refused():
     model = paper(omissions=False)
-    for number in range(MAX_EVENT_TYPES):
+    for number in range(200):
         model.new_episode()
         model.observe(f"event{number}", 0)
-    with pytest.raises(InputError, match="use the default method"):
+    with pytest.raises(InputError, match="200 event types"):
         model.observe("one more", 1)
+    assert "one more" not in model.counts
