@@ -86,7 +86,7 @@ def _imu(topic: str, _: Any) -> Rules:
 
 
 def _joints(topic: str, message: Any) -> Rules:
-    has_velocity = len(message.velocity) == len(message.name)
+    has_velocity = len(message.velocity) == len(message.name) or not len(message.position)
     source = {"signal": "velocity"} if has_velocity else {"signal": "position", "per_second": True}
     every = QUICK if len(message.name) <= 4 else SLOW
     for joint in message.name:

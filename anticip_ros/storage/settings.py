@@ -187,6 +187,8 @@ def parse_settings(content: str | bytes, source: str = "config") -> Setting:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = ", ".join(filter(None, (error.context, error.problem)))
         remedy = "Indent with spaces." if "'\\t'" in problem else "Check indentation and quotes."
+        if error.problem_mark and "\xa0" in (error.problem_mark.buffer or ""):
+            remedy = "The file has no-break spaces, as copied from a page. Use plain ones."
         raise InputError(f"{source}, line {line}: not valid YAML: {problem}. {remedy}") from None
     except (yaml.YAMLError, UnicodeError, OverflowError):
         raise InputError(f"{source} is not text. Save it as UTF-8 YAML.") from None

@@ -72,6 +72,7 @@ def test_a_file_as_windows_saves_it(tmp_path, encoding):
         ("events:\n  a: {field: x}", 2, "'topic' is missing"),
         ("events:\n  a: {topic: t, field: 'x['}", 2, "field path"),
         ("events:\n  a: {topic: t, bands: [1, 2, 3]}", 2, "names with edges"),
+        (NEAR.replace("near:", "near:\xa0"), 3, "no-break spaces"),
         ("events:\n- a", 1, "found a list"),
         ("perception: {reorder: 99}", 1, "at most 10"),
     ],

@@ -14,6 +14,7 @@ from anticip_ros.core.states import (
     DRIVE,
     STEER,
     is_command,
+    is_echo,
     is_motion,
     source_of,
     state_of,
@@ -103,7 +104,9 @@ class Norm:
             min(self.shortest - phase - JITTER / 2, self.delay / SHIFT),
             max(self.longest + phase + JITTER / 2, self.delay * SHIFT),
         )
-        slack = max(width * unseen * (1 if self.is_sharp else 2), JITTER + 0.1 * self.delay)
+        # In noise, it takes an uneven while to be sure that something has stopped.
+        unseen *= 3 if self._comes_to_rest else 1 if self.is_sharp else 2
+        slack = max(width * unseen, JITTER + 0.1 * self.delay)
         self.earliest, self.latest = self.shortest - phase - slack, self.longest + phase + slack
         self.confidence = (self.trials - misses + 1) / (self.trials + 2)
         is_clean = not misses and not (kin and kin.misses > 1)
@@ -117,7 +120,8 @@ class Norm:
 
     def suspicion(self, delay: float) -> float:
         """Positive if late and negative if early. Delays in a row that add up to 1 are a fault."""
-        if not self.is_sharp or self.confidence < 0.8 or is_command(self.effect):
+        by_the_way = is_command(self.cause) and not is_echo(self.cause, self.effect)
+        if not self.is_sharp or self.confidence < 0.8 or is_command(self.effect) or by_the_way:
             return 0.0
         side = 1.0 if delay > self.delay else -1.0
         is_outside = self.is_strict and not self.earliest <= delay <= self.latest
@@ -139,11 +143,10 @@ class Norm:
 
         So a single miss counts only where there is a mechanism to be seen behind the link.
         """
-        wanted, got = state_of(self.cause), state_of(self.effect)
-        if is_command(self.effect) or (wanted in DISTANCE and got in DISTANCE):
+        is_geometry = state_of(self.cause) in DISTANCE and state_of(self.effect) in DISTANCE
+        if is_command(self.effect) or is_geometry:
             return math.inf
         if is_motion(self.cause):
-            in_passing = self._comes_to_rest and got != wanted
-            obeys = is_command(self.cause) and is_motion(self.effect) and not in_passing
-            return math.inf if not obeys else 5 if self.is_sharp else 15
+            is_obeyed = is_echo(self.cause, self.effect)
+            return math.inf if not is_obeyed else 5 if self.is_sharp else 15
         return 8 if self.is_sharp else math.inf if effect_is_state else 20

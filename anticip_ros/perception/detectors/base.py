@@ -10,6 +10,8 @@ from typing import Any, ClassVar
 from anticip_ros.errors import InputError
 
 LONGEST_LABEL = 60
+FAR = 1e30
+"""As good as infinite: some drivers send the largest float for no reading."""
 
 
 @dataclass

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from anticip_ros.errors import InputError, not_found
-from anticip_ros.perception.detectors.base import Detector, label
+from anticip_ros.perception.detectors.base import FAR, Detector, label
 
 WARM_UP = 20
 MEMORY = 50
@@ -87,7 +87,7 @@ class Jump(Detector):
             self._level += offset / MEMORY
             self._deviation += (size - self._deviation) / MEMORY
             return None
-        if size == math.inf:
+        if size >= FAR:
             return None
         flawless = self._count >= 2 and not self._deviation
         limit = self._factor * self._deviation if self._count >= WARM_UP or flawless else math.inf
@@ -128,9 +128,11 @@ class Number(Detector):
         return self._jump.events
 
     def update(self, value: Any, time: float) -> str | None:
+        if abs(value) >= FAR:
+            return None
         previous, self._value = self._value, value
         gap, self._last_time = time - self._last_time, time
-        self._is_whole = self._is_whole and abs(value) < 1e15 and value == int(value)
+        self._is_whole = self._is_whole and value == int(value)
         # The last digit of a reading may flicker after a long time of standing still.
         self._jump.at_least = max(1.5 * self._is_whole, 0.02 * abs(value))
         jumped = self._jump.update(value, time)

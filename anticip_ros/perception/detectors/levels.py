@@ -7,14 +7,14 @@ from itertools import pairwise
 from typing import Any
 
 from anticip_ros.errors import InputError, not_found
-from anticip_ros.perception.detectors.base import Detector
+from anticip_ros.perception.detectors.base import FAR, Detector
 from anticip_ros.perception.detectors.noise import Noise
 from anticip_ros.perception.detectors.timing import Stream
 
 EVIDENCE = 6.0
 """Noise alone crosses the hysteresis about once in exp(2 * EVIDENCE) samples, or far less often."""
-FAR = 1e30
-"""Stands for infinity in sums."""
+MOST_NOISE = 1.5
+"""In hystereses. Past it, the edges move away from rest to make room."""
 NOISE_REACH = 4.0
 """Hystereses into an endless band of rest in which noise is learned. Far ranges flicker."""
 
@@ -87,11 +87,10 @@ class Levels(Detector):
         previous, self._last_time = self._last_time, time
         if self._low <= value <= self._high and not self._excess and noise.sigma < self._calm:
             return None
-        # Where noise outgrows the hysteresis, the edges make room for it.
-        push = max(0.0, noise.sigma - self.hysteresis)
+        push = max(0.0, noise.sigma / MOST_NOISE - self.hysteresis)
         if push or not self._calm:
             self._place_edges(2 * push, push)
-        self._calm = 0.0 if push else self.hysteresis
+        self._calm = 0.0 if push else MOST_NOISE * self.hysteresis
         if self._band is None:
             if noise.is_known:
                 # Midway through the hysteresis, so that a level near an edge stays where it is.
@@ -99,7 +98,7 @@ class Levels(Detector):
                 self._enter(bisect_left(middles, noise.level))
             return None
         self._enter(self._band)
-        needed = EVIDENCE * noise.sigma**2 / max(self.hysteresis, noise.sigma)
+        needed = EVIDENCE * noise.sigma**2 / (self.hysteresis + push)
         most = 1.01 * needed + 1e-9  # Any more, and one wild sample would be remembered for long.
         over = min(max(0.0, max(self._excess, 0.0) + value - self._high), most)
         under = max(min(0.0, min(self._excess, 0.0) + value - self._low), -most)

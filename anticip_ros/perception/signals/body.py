@@ -9,6 +9,7 @@ from anticip_ros.perception.signals.base import Signal
 
 TWIST_TYPES = ("Twist", "TwistStamped", "TwistWithCovarianceStamped", "Odometry")
 SHOCK_MEMORY = 20
+MOST_ACCELERATION = 1e6
 UP_AXES = ("x", "y", "z", "-x", "-y", "-z")
 
 
@@ -72,12 +73,12 @@ class Shock(Signal):
         now = message.linear_acceleration
         x, y, z = now.x - self._x, now.y - self._y, now.z - self._z
         size = math.hypot(x, y, z)
-        if size < math.inf:
+        if size < MOST_ACCELERATION:
             self._x += x / SHOCK_MEMORY
             self._y += y / SHOCK_MEMORY
             self._z += z / SHOCK_MEMORY
             return size
-        if self._x != self._x and 0 < math.hypot(now.x, now.y, now.z) < math.inf:
+        if self._x != self._x and 0 < math.hypot(now.x, now.y, now.z) < MOST_ACCELERATION:
             self._x, self._y, self._z = now.x, now.y, now.z
         return None
 

@@ -61,8 +61,8 @@ class Range(Signal):
         return 0.0 if wanted < self.beams else None
 
     def _beams_inside(self, start: float, increment: float, count: int) -> NDArray[np.intp]:
-        if not math.isfinite(start + increment):
-            raise ValueError("the scan's angles are not finite")
+        if not abs(start) + abs(increment) < 1e6:
+            raise ValueError("the scan's angles make no sense")
         first, last = self.sector
         width = 360.0 if last - first >= 360 else (last - first) % 360
         angles = np.degrees(start + increment * np.arange(count)) + self.mounted
