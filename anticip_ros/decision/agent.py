@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.events import Event, missed_event
+from anticip_ros.core.events import Event
 from anticip_ros.core.results import Rule
 from anticip_ros.decision.deliberation import Choice, Deliberation
 from anticip_ros.decision.drives import DRIVES, control_of, learned_empowerment
@@ -61,6 +61,7 @@ class Agent:
         self.explore = explore
         self._explorer = Explorer(self.model, seed)
         self._busy_until = self._watching_until = -math.inf
+        self._threat_ends = math.inf
         self._proposed: Choice | None = None
 
     @property
@@ -81,24 +82,27 @@ class Agent:
     def observe(self, event: str, time: float) -> tuple[Event, ...]:
         """Take in an event, which may be an action that anyone has carried out."""
         derived = self.model.observe(event, time)
-        self._note_averted(derived)
+        self._note_escape(time)
         if event in self.actions:
             self._note_action(event, time)
         elif (reward := self.rewards.get(event, 0)) > 0:
             self._explorer.note_good_news(time)
-        elif not reward and (count := self.model.counts[event]) <= NEW_EVENT:
+        elif reward < 0:
+            self._threat_ends = math.inf
+        elif (count := self.model.counts[event]) <= NEW_EVENT:
             self._explorer.note_good_news(time, rarer_than=2 * count)
         return derived
 
     def advance(self, time: float) -> tuple[Event, ...]:
         derived = self.model.advance(time)
-        self._note_averted(derived)
+        self._note_escape(time)
         return derived
 
     def new_episode(self) -> None:
         self.model.new_episode()
         self._explorer.new_episode()
         self._busy_until = self._watching_until = -math.inf
+        self._threat_ends = math.inf
 
     def decide(self, time: float) -> Decision | None:
         """The best action now, if any is worth its cost. It counts as done."""
@@ -174,15 +178,16 @@ class Agent:
         choice = self._proposed
         if choice and choice.decision.action == action:
             self._watching_until = time + choice.watch_for
-            if choice.is_test:
+            if choice.is_test and choice.watch_for:
+                self._threat_ends = self._watching_until
                 self._busy_until = max(self._busy_until, self._watching_until)
         if self.model.learning:
             self._explorer.note_action(action, time)
 
-    def _note_averted(self, derived: Iterable[Event]) -> None:
-        for name, time in derived:
-            if self.rewards.get(missed_event(name) or "", 0) < 0:
-                self._explorer.note_good_news(time)
+    def _note_escape(self, time: float) -> None:
+        if time > self._threat_ends:
+            self._explorer.note_good_news(self._threat_ends)
+            self._threat_ends = math.inf
 
 
 def _numbers(

@@ -60,7 +60,7 @@ class Deliberation:
         """Try one of the actions in `durations`, unless something good is known here.
 
         A robot that is not `ambitious` has nothing to win, so once it knows what threatens it,
-        it looks for answers to that alone.
+        it looks for answers to that alone, for as long as that seems hopeful.
         """
         actions = [action for action in durations if self._is_harmless(action)]
         is_good = any(each.rule and self._is_good(each.rule) for each in self._prospects.values())
@@ -72,7 +72,8 @@ class Deliberation:
         threats = self._threats()
         facing = {name: wait for name, wait in threats.items() if wait > 0 and name not in settled}
         if not facing:
-            if threats and not ambitious:
+            baffled = any(explorer.has_given_up(name) for name in threats if name not in settled)
+            if threats and not ambitious and not baffled:
                 return None
             if self.best_value <= WORTH_DOING * self._stake and (
                 lead := self._lead(explorer, actions)
@@ -137,11 +138,9 @@ class Deliberation:
         """The events that announce a punishment, each with the seconds until that is over."""
         threats: dict[str, float] = {}
         for rule in self._rules:
-            name = rule.cause
-            if name == rule.anchor and name not in self._model.method.actions:
-                loss = -rule.chance * self._planner.worth(rule.effect)
-                if loss > HARMFUL * self._stake:
-                    threats[name] = max(threats.get(name, 0.0), self._left(name, rule.latest))
+            name, loss = rule.cause, -rule.chance * self._reward(rule.effect)
+            if loss > HARMFUL * self._stake and name == rule.anchor and name not in self._prospects:
+                threats[name] = max(threats.get(name, 0.0), self._left(name, rule.latest))
         return threats
 
     def _has_time_for(self, duration: float, important: set[str]) -> bool:

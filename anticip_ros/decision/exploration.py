@@ -21,6 +21,8 @@ PROMPT_TRIES = 3
 """Tries of each action straight after each event. Later bands get one."""
 WATCHED_FIRST = 2
 """Occurrences of an event that are only watched, to see what happens by itself."""
+HOPEFUL = 40
+"""Occurrences of a threat in which an answer straight after it should have been found."""
 PAUSE = 1.0
 LUCK_LASTS, LUCKY_ACTIONS, MOST_LUCK = 20.0, 3, 4
 """Good news within so many seconds earns each of the last few tries two more, a few times over."""
@@ -74,6 +76,9 @@ class Explorer:
             return False  # It has had its chances.
         counts = (self._counts(situation, action, 0) for action in actions)
         return any(tries < PROMPT_TRIES + 2 * luck for tries, luck in counts)
+
+    def has_given_up(self, situation: str) -> bool:
+        return self._seen(situation) > HOPEFUL
 
     def note_action(self, action: str, time: float) -> None:
         cells = [(situation, band) for situation, band, _ in self._situations(time)]

@@ -223,9 +223,18 @@ class Review:
 
         def without(left_out: list[Trials]) -> float:
             baseline = Baseline(self._history, self._effects, *fit.without(left_out))
-            return baseline.weigh(trials.times, delays.start, delays.end, -HUNCH).evidence
+            return baseline.weigh(times, delays.start, delays.end, -HUNCH).evidence - price
 
-        evidence = without([trials])
+        times, price = trials.times, 0.0
+        active = trials.chances > trials.chances.max() / 3
+        if active[trials.context].mean() < 0.6:
+            # Occurrences that a sequence has made harmless say nothing against the cause.
+            times = trials.times[active[trials.context]]
+            own = self._method.actions
+            price = sum(
+                2 if c.added_event in own else self._admit + 2 for c in trials.cause.contexts[1:]
+            )
+        evidence = without([trials]) if len(times) else -math.inf
         vague = [each for each in fit.vague() if each is not trials]
         if vague and evidence < 3 * self._establish:
             # That test is too strict beside vague causes. Pass them over, and ask for a better fit.
