@@ -8,7 +8,7 @@ from anticip_ros.report.text import printable, seconds, shortened
 
 LONGEST_LABEL = 45
 CHARACTER_WIDTH, PADDING, NODE_HEIGHT = 7.3, 20, 28
-ROW, GAP, MARGIN = 48, 120, 14
+ROW, GAP, MARGIN = 44, 150, 14
 LABEL_WIDTH, LABEL_HEIGHT = 46, 14
 
 Point = tuple[float, float]
@@ -61,7 +61,7 @@ def lay_out(links: Sequence[Link]) -> Graph:
         for depth, column in enumerate(columns):
             left = MARGIN + sum(widths[:depth]) + GAP * depth
             for row, name in enumerate(column):
-                middle = top + ROW * (row + (rows - len(column) + 1) / 2)
+                middle = top + ROW * rows * (row + 0.5) / len(column)
                 nodes[name] = Node(name, labels[name], left, middle, widths[depth])
         top += ROW * rows + MARGIN
     edges: list[Edge] = []

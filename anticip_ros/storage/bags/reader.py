@@ -67,7 +67,6 @@ class Bag(ExitStack):
             raise
         channels = [each for file in self._containers.values() for each in file.channels.values()]
         self.topics = {channel.topic: channel.type_name for channel in channels}
-        self.latched = {channel.topic for channel in channels if channel.latched}
         spans = [file.span for file in self._containers.values() if file.span] or [(0, 0)]
         self.start = min(first for first, _ in spans) / 10**9
         self.end = max(last for _, last in spans) / 10**9
