@@ -2,8 +2,7 @@
 
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.events import Event
-from anticip_ros.core.watchdog import Alarm, Watchdog
-from anticip_ros.core.watchdog.watchdog import Key
+from anticip_ros.core.watchdog import Alarm, Key, Watchdog
 from anticip_ros.nodes.reports import Health
 from anticip_ros.storage.resuming import perception_of
 

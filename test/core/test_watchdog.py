@@ -88,6 +88,11 @@ def test_overlapping_trials_each_get_their_own_effect(feeder):
     assert kinds(feeder, *lights, ("food", 102), ("food", 103.5)) == [("missing", "food")]
 
 
+def test_the_wait_for_the_next_trial_promises_nothing():
+    rounds = [(name, 20.0 * n + at) for n in range(60) for name, at in feeding(random.Random(n))]
+    assert alarms_in(learned(episode(*rounds)), trials(20, feeding)) == []
+
+
 def test_an_extra_event_before_the_usual_one_is_not_early(feeder):
     assert kinds(feeder, ("light", 100), ("food", 100.5), ("food", 102)) == []
 

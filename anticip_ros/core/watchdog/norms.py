@@ -106,7 +106,7 @@ class Norm:
         )
         # In noise, it takes an uneven while to be sure that something has stopped.
         unseen *= 3 if self._comes_to_rest else 1 if self.is_sharp else 2
-        slack = max(width * unseen, JITTER + 0.1 * self.delay)
+        slack = max(width * unseen, JITTER + min(0.1 * self.delay, 0.5))
         self.earliest, self.latest = self.shortest - phase - slack, self.longest + phase + slack
         self.confidence = (self.trials - misses + 1) / (self.trials + 2)
         is_clean = not misses and not (kin and kin.misses > 1)

@@ -9,7 +9,8 @@ from anticip_ros.core.events import Event
 from anticip_ros.core.states import is_command, is_echo
 from anticip_ros.core.watchdog.alarms import Alarm
 from anticip_ros.core.watchdog.norms import Record
-from anticip_ros.core.watchdog.watchdog import Key, Watchdog
+from anticip_ros.core.watchdog.promises import Key, Promises
+from anticip_ros.core.watchdog.watchdog import Watchdog
 
 
 class Recording(Protocol):
@@ -47,7 +48,11 @@ def calibrate(model: Anticipator, recordings: Sequence[Recording]) -> None:
 class _Tally(Watchdog):
     def __init__(self, model: Anticipator, guide: dict[Key, Record]) -> None:
         super().__init__(model)
-        self.kept, self.records = self.records, guide
+        # A command and the motion of its name, though the model may link them through another.
+        commands = filter(is_command, model.counts)
+        echoes = [(a, b) for a in commands for b in model.counts if is_echo(a, b)]
+        self._promises = Promises(model, self._states, echoes)
+        self.kept, self._promises.records = self._promises.records, guide
         self.resolutions: Mapping[str, float] = {}
 
     def take(self, recordings: Sequence[Recording]) -> dict[Key, Record]:
@@ -55,11 +60,6 @@ class _Tally(Watchdog):
             self.resolutions = recording.resolutions or {}
             list(_replay(self, recording))
         return self.kept
-
-    def _hunches(self, model: Anticipator) -> list[tuple[str, str]]:
-        """A command and the motion of its name, though the model may link them through another."""
-        commands = [name for name in model.counts if is_command(name)]
-        return [(a, b) for a in commands for b in model.counts if is_echo(a, b)]
 
     def on_outcome(self, key: Key, delay: float | None) -> None:
         record = self.kept.setdefault(key, Record())

@@ -6,25 +6,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.events import is_derived, missed_event
 from anticip_ros.core.memory import ShortTermMemory
-from anticip_ros.core.results import Link
 from anticip_ros.core.sequences import Sequences
-from anticip_ros.core.states import (
-    MOTIONS,
-    SILENT,
-    States,
-    is_command,
-    is_echo,
-    is_motion,
-    source_of,
-)
+from anticip_ros.core.states import MOTIONS, SILENT, States, is_command, is_motion, source_of
 from anticip_ros.core.watchdog.alarms import Alarm
-from anticip_ros.core.watchdog.norms import Norm, Promise, Record
-from anticip_ros.errors import InputError
-
-Key = tuple[str, str, str]
-"""A cause, an effect, and the state that held in the effect's place."""
+from anticip_ros.core.watchdog.norms import Norm, Promise
+from anticip_ros.core.watchdog.promises import Key, Promises
 
 PATIENCE = 0.8
 """Seconds past its usual time that a late event has to come, before it is called missing."""
@@ -67,24 +54,12 @@ class Watchdog:
     def refresh(self, model: Anticipator) -> None:
         """Take the links that a model has now. What is pending is judged as before."""
         perception = model.metadata.get("perception") or {}
-        self.records = _saved_records(model)
         self._states.define(model.counts, perception.get("states", ()))
         self._silences = set(perception.get("silences", ()))
         self._counts = dict(model.counts)
         self._sequences = Sequences(self._memory)
         self._sequences.restore(model.method.sequences.state())
-        self._norms: dict[Key, Norm] = {}
-        self._preventers: dict[str, list[tuple[str, float]]] = defaultdict(list)
-        promises = {(a, b): Promise(a, b) for a, b, *_ in (*self.records, *self._hunches(model))}
-        for link in model.links():
-            if prevented := missed_event(link.effect):
-                self._preventers[link.cause].append((prevented, link.latest))
-            elif link.effect in model.counts and not self._is_habit(link, model.method.actions):
-                delays = model.delay_distribution(link.cause, link.effect)
-                promises[link.cause, link.effect] = Promise.of(link, delays)
-        self._promises: dict[str, list[Promise]] = defaultdict(list)
-        for promise in promises.values():
-            self._promises[promise.cause].append(promise)
+        self._promises = Promises(model, self._states)
 
     def new_episode(self) -> None:
         """Forget what is pending. Time may start anywhere again."""
@@ -130,50 +105,25 @@ class Watchdog:
     def on_outcome(self, key: Key, delay: float | None) -> None:
         """Is told how each trial ends: its delay, or None for a miss."""
 
-    def _hunches(self, model: Anticipator) -> list[tuple[str, str]]:
-        """Pairs to follow that are neither links nor on record."""
-        return []
-
-    def _is_habit(self, link: Link, actions: set[str]) -> bool:
-        """How long a state lasts, and what someone chooses to do next, promise nothing."""
-        follows_motion = is_motion(link.cause) or is_derived(link.cause)
-        if link.effect in actions or (follows_motion and is_command(link.effect)):
-            return True
-        return link.cause in self._states.groups.get(link.effect, (link.effect,))
-
     def _expect(self, cause: str, time: float, calm_for: float) -> None:
         completed = self._sequences.completed_by(cause, time)
         self._memory.store(cause, time)
-        for promise in self._promises.get(cause, ()):
+        for promise in self._promises.of_cause.get(cause, ()):
             effect = promise.effect
             state, trials = self._states.holding(effect)[0], self._open[effect]
             if state == effect or len(trials) >= MOST_OPEN_TRIALS or self._is_moot(promise, time):
                 continue
-            key = (cause, effect, state)
-            if key not in self._norms:
-                self._norms[key] = Norm(promise, self.records.get(key), self._kin(key), bool(state))
-            norm = self._norms[key]
+            norm = self._promises.norm(promise, state)
             # While the motion before is still under way, there is no telling what will come when.
             is_calm = calm_for > 1.5 * norm.delay
             if is_calm and time + norm.shortest > self._excused.get(effect, -math.inf):
-                trials.append(trial := Trial(key, norm, time))
+                trials.append(trial := Trial((cause, effect, state), norm, time))
                 self._schedule(trial, max(norm.latest, norm.delay + PATIENCE))
-        for effect, reach in self._preventers.get(cause, ()):
-            if not is_motion(effect):  # There, the states say more.
-                self._excused[effect] = time + reach
-                self._open[effect].clear()
+        for effect, reach in self._promises.averted_by.get(cause, ()):
+            self._excused[effect] = time + reach
+            self._open[effect].clear()
         for name, _ in completed:
             self._expect(name, time, calm_for)
-
-    def _kin(self, key: Key) -> Record | None:
-        source = source_of(key[1])
-        records = [
-            record
-            for (cause, effect, _), record in self.records.items()
-            if is_echo(*key[:2]) and source_of(effect) == source and is_echo(cause, effect)
-        ]
-        trials, misses = sum(each.trials for each in records), sum(each.misses for each in records)
-        return Record(trials, misses) if records else None
 
     def _is_moot(self, promise: Promise, time: float) -> bool:
         if not is_command(promise.cause):
@@ -189,7 +139,7 @@ class Watchdog:
     def _withdraw(self, motion: str, previous: str, time: float) -> None:
         """A motion that gives way before its effect was sure to come promises nothing."""
         for cause in (f"{source_of(motion)}/{state}" for state in MOTIONS):
-            for promise in self._promises.get(cause, ()):
+            for promise in self._promises.of_cause.get(cause, ()):
                 if cause == previous or (cause != motion and self._states.is_joint(promise.effect)):
                     trials = self._open[promise.effect]
                     trials[:] = [
@@ -284,13 +234,3 @@ def _alarm(trial: Trial, time: float, kind: str, reason: str) -> Alarm:
     return Alarm(
         time, norm.effect, kind, norm.cause, norm.confidence, reason, began, began + norm.delay
     )
-
-
-def _saved_records(model: Anticipator) -> dict[Key, Record]:
-    try:
-        return {
-            (cause, effect, state): Record.from_json(*rest)
-            for cause, effect, state, *rest in model.metadata.get("watchdog", ())
-        }
-    except (TypeError, ValueError):
-        raise InputError("The model's watchdog records are damaged. Learn it again.") from None

@@ -1,7 +1,7 @@
 """Detectors that say which band a signal is in: thresholds, bands, edges and commands."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -110,7 +110,11 @@ class Levels(Detector):
         if not beyond or abs(excess) <= needed or time - self._since < self.dwell:
             return None
         self._excess = 0.0
-        return self._enter(self._band_of(value))
+        # The evidence is for leaving this band: one noisy sample must not carry it past the next.
+        doubt = 3 * noise.sigma
+        if excess > 0:
+            return self._enter(max(self._band + 1, bisect_left(self._rising, value - doubt)))
+        return self._enter(min(self._band - 1, bisect_right(self._falling, value + doubt)))
 
     def _place_edges(self, outward: float, homeward: float) -> None:
         """Move the edges away from rest: those for leaving it, and those for coming back."""
@@ -126,7 +130,7 @@ class Levels(Detector):
     def _band_of(self, value: float) -> int:
         if value > self._high:
             return bisect_left(self._rising, value)
-        return sum(edge <= value for edge in self._falling)
+        return bisect_right(self._falling, value)
 
     def _enter(self, band: int) -> str | None:
         self._band = band
