@@ -132,6 +132,11 @@ def test_a_command_that_is_taken_back_or_already_obeyed_promises_nothing(robot):
     assert kinds(robot, ("odom/forward", 99), ("cmd_vel/forward", 100)) == []
 
 
+def test_a_recording_may_begin_in_mid_motion(robot):
+    begun = episode(("cmd_vel/forward", 100), ("cmd_vel/stop", 104))._replace(start=100)
+    assert [alarm.event for alarm in alarms_in(robot, begun)] == ["odom/stop"]
+
+
 def test_a_slightly_slower_body_is_found_over_several_commands(robot):
     def slower(chance):
         return [(name, at + 0.17 * name.startswith("odom")) for name, at in driving(chance)]

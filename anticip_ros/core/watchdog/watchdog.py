@@ -8,7 +8,15 @@ from dataclasses import dataclass
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.memory import ShortTermMemory
 from anticip_ros.core.sequences import Sequences
-from anticip_ros.core.states import MOTIONS, SILENT, States, is_command, is_motion, source_of
+from anticip_ros.core.states import (
+    MOTIONS,
+    SILENT,
+    States,
+    is_command,
+    is_echo,
+    is_motion,
+    source_of,
+)
 from anticip_ros.core.watchdog.alarms import Alarm
 from anticip_ros.core.watchdog.norms import Norm, Promise
 from anticip_ros.core.watchdog.promises import Key, Promises
@@ -111,7 +119,7 @@ class Watchdog:
         for promise in self._promises.of_cause.get(cause, ()):
             effect = promise.effect
             state, trials = self._states.holding(effect)[0], self._open[effect]
-            if state == effect or len(trials) >= MOST_OPEN_TRIALS or self._is_moot(promise, time):
+            if self._is_moot(promise, time) or state == effect or len(trials) >= MOST_OPEN_TRIALS:
                 continue
             norm = self._promises.norm(promise, state)
             # While the motion before is still under way, there is no telling what will come when.
@@ -126,11 +134,15 @@ class Watchdog:
             self._expect(name, time, calm_for)
 
     def _is_moot(self, promise: Promise, time: float) -> bool:
+        """Whether a command says nothing of this effect. One from the start counts as obeyed."""
         if not is_command(promise.cause):
             return False
         is_joint = self._states.is_joint(promise.effect)
-        mixed = is_joint and self._states.is_combined(promise.cause, time - SETTLING)
-        return mixed or time < self._start + SETTLING
+        if is_joint and self._states.is_combined(promise.cause, time - SETTLING):
+            return True
+        if time < self._start + SETTLING and is_echo(promise.cause, promise.effect):
+            self._states.enter(promise.effect, time)
+        return time < self._start + SETTLING
 
     def _schedule(self, trial: Trial, delay: float) -> None:
         self._scheduled += 1
