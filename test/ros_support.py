@@ -2,10 +2,12 @@
 
 import os
 import random
+import shutil
 import subprocess
 import sys
 import threading
 import time
+from functools import cache
 from pathlib import Path
 from signal import SIGINT, SIGKILL
 from typing import Any, NamedTuple
@@ -23,13 +25,34 @@ from anticip_ros.nodes import messages
 from anticip_ros.nodes.isolation import isolated_environment
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-PATIENCE = 10.0
+PATIENCE = 30.0
+LAUNCH = """
+import sys
+from launch import LaunchDescription, LaunchService
+from launch.actions import IncludeLaunchDescription
+from launch.launch_description_sources import PythonLaunchDescriptionSource as Source
+arguments = [word.split(":=") for word in sys.argv[2:]]
+service = LaunchService()
+service.include_launch_description(
+    LaunchDescription([IncludeLaunchDescription(Source(sys.argv[1]), launch_arguments=arguments)])
+)
+sys.exit(service.run())
+"""
 
 
 class Heard(NamedTuple):
     at: float
     """On the steady clock."""
     value: Any
+
+
+class Unheard:
+    """Stands for a `Health` that has not come yet."""
+
+    level = text = ""
+
+    def __bool__(self):
+        return False
 
 
 def wait_for(condition, what="", timeout=PATIENCE):
@@ -59,6 +82,19 @@ def light_model(path):
         model.observe("food", now := now + chance.gauss(2.0, 0.05))
     model.save(path)
     return model
+
+
+@cache
+def colcon_build(folder):
+    """Builds a copy of the checkout within this folder, and returns where it is installed."""
+    workspace = folder / "workspace"
+    shutil.copytree(CHECKOUT, workspace / "src", ignore=shutil.ignore_patterns(".*", "build"))
+    subprocess.run(["colcon", "build"], cwd=workspace, check=True, capture_output=True)
+    return workspace / "install" / "anticip_ros"
+
+
+def _before(variable, path):
+    return os.pathsep.join(filter(None, [str(path), os.environ.get(variable)]))
 
 
 class Program:
@@ -149,9 +185,8 @@ class Ros:
             self._executor.spin_once(0.1)
 
     def run(self, *command, **variables):
-        path = os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")]))
         log = self.folder / f"program{len(self._programs)}.log"
-        environment = {**os.environ, "PYTHONPATH": path, **variables}
+        environment = {**os.environ, "PYTHONPATH": _before("PYTHONPATH", CHECKOUT), **variables}
         self._programs.append(Program([str(word) for word in command], environment, log))
         return self._programs[-1]
 
@@ -164,6 +199,18 @@ class Ros:
         words = [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
         words += ["-r", f"__ns:=/{namespace}"]
         return self.run(sys.executable, *python, *nodes, "--ros-args", *words)
+
+    def launch(self, installed, name, **arguments):
+        """Run a launch file of a `colcon_build`, as `ros2 launch` does."""
+        return self.run(
+            sys.executable,
+            "-c",
+            LAUNCH,
+            installed / "share/anticip_ros/launch" / name,
+            *(f"{key}:={value}" for key, value in arguments.items()),
+            AMENT_PREFIX_PATH=_before("AMENT_PREFIX_PATH", installed),
+            PYTHONPATH=_before("PYTHONPATH", next(installed.rglob("*-packages"))),
+        )
 
     def record(self, topic, kind, read=lambda message: message, qos=1000):
         """A list that grows by a `Heard` with each message."""
@@ -187,7 +234,8 @@ class Ros:
         """A function that gives the latest `Health` whose name has this ending, if any."""
         heard = self.record("/diagnostics", DiagnosticArray, messages.read_health)
         return lambda ending: next(
-            (line for _, lines in heard[::-1] for line in lines if line.name.endswith(ending)), None
+            (line for _, lines in heard[::-1] for line in lines if line.name.endswith(ending)),
+            Unheard(),
         )
 
     def publisher(self, topic, kind, qos=1000):

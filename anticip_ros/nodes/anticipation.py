@@ -23,6 +23,8 @@ from anticip_ros.nodes.vigil import Vigil
 from anticip_ros.storage.resuming import resumed
 
 INJECT_DEPTH = 5000
+BACKLOG, SLICE = 50, 0.005
+"""With this many events waiting, the other nodes get a turn after this many seconds."""
 CLOCK_PATIENCE = 3.0
 REVIEW_PERIOD = 1.0
 REVIEW_SHARE = 0.002
@@ -67,7 +69,9 @@ class AnticipationNode(BaseNode):
         self._mind.learning, self._mind.learn_faults = learning, self._learn_faults
         self._decider = Decider(agent, acting)
         self._timeline = Timeline()
-        self._intake = Intake(model.counts, {*acting.actions, *acting.rewards, *acting.reflexes})
+        self._intake = Intake(
+            self._timeline, model.counts, {*acting.actions, *acting.rewards, *acting.reflexes}
+        )
         self._forecasts = Forecasts(self, model, frame)
         self._events, self._decisions = Channel(self, EVENTS), Channel(self, DECISIONS)
         self._live = live
@@ -95,17 +99,21 @@ class AnticipationNode(BaseNode):
 
     def on_jump(self) -> None:
         self.get_logger().warning("The clock has jumped. Starting a new episode.")
+        self._end_episode()
+        self._decider.reset()
+
+    def _end_episode(self) -> None:
         for event in self._timeline.release_all():
             self._mind.observe(event)
         self._mind.new_episode()
-        self._decider.reset()
 
     def _close(self, cleanly: bool) -> None:
         """After an exception the model may be half updated, so the last save stays."""
         if cleanly:
-            for event in self._timeline.release_all():
-                self._mind.observe(event)
+            self._end_episode()
         self._saver.close(save=cleanly)
+        if self._file.health.level != "ok":
+            self.publish_health()
 
     def _on_events(self, batch: Events) -> None:
         if batch.source == self.get_name():
@@ -113,7 +121,7 @@ class AnticipationNode(BaseNode):
         now = self.process.clock.now()
         events = self._decider.as_actions(batch.events)
         if batch.source != PERCEPTION_NODE:
-            events = [each for each in events if self._intake.admits(each.name)]
+            events = [Event(name, at or now) for name, at in events if self._intake.admits(name)]
         self._timeline.take(batch, events, now)
         if self._timeline.next_release <= now:
             self._think(now)
@@ -136,11 +144,16 @@ class AnticipationNode(BaseNode):
         # An armed robot breaks expectations on purpose, and must learn from that.
         mind.learn_faults = self._learn_faults or self._decider.armed
         derived: list[Event] = []
+        slice_ends, behind = time.monotonic() + SLICE, False
         for event in self._timeline.release(now, self._decider.hold(now)):
             derived += mind.observe(event)
+            if self._live and len(self._timeline) > BACKLOG and time.monotonic() > slice_ends:
+                self.process.wake_soon()
+                behind = True
+                break
         derived += mind.advance(self._timeline.settled)
         changed = mind.observed != observed or bool(derived)
-        if changed or beat:
+        if (changed or beat) and not behind:
             self._decide(now)
         self._forecasts.update(now, changed, beat)
         if derived:

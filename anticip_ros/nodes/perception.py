@@ -136,7 +136,7 @@ class PerceptionNode(BaseNode):
             now, bad_before = clock.now(), skipped.get(name)
             if perceived:
                 self.feed(name, type_name, message, now, latched)
-            if not latched and skipped.get(name) == bad_before:  # Garbage is no sign of life.
+            if skipped.get(name) == bad_before:  # Garbage is no sign of life.
                 watched.heard = now
 
         return receive

@@ -75,14 +75,13 @@ class Process:
     def _keep_time(self, node: "BaseNode", simulated: bool) -> None:
         steady = steady_clock()
         node.create_timer(BEAT, self.tick, clock=steady)
+        self._alarm = node.create_timer(BEAT, self._on_alarm, clock=steady)
         if simulated:
             self.clock = clock = SimClock()
             latest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
             node.create_subscription(
                 ClockMessage, "/clock", lambda raw: self._on_clock(clock, raw), latest, raw=True
             )
-        else:
-            self._alarm = node.create_timer(BEAT, self._on_alarm, clock=steady)
 
     def _on_clock(self, clock: SimClock, raw: Any) -> None:
         sec, nanosec = struct.unpack_from("<iI" if raw[1] & 1 else ">iI", raw, 4)  # CDR
@@ -101,9 +100,17 @@ class Process:
         """Tick at this time on the robot's clock, or before. Each tick clears the request."""
         if moment < self.wake_at:
             self.wake_at = moment
-            if self._alarm and (sleep := moment - self.clock.now()) < BEAT:
-                self._alarm.timer_period_ns = round(max(sleep, SHORTEST_SLEEP) * 1e9)
-                self._alarm.reset()
+            if isinstance(self.clock, WallClock) and (sleep := moment - self.clock.now()) < BEAT:
+                self._set_alarm(max(sleep, SHORTEST_SLEEP))
+
+    def wake_soon(self) -> None:
+        """Tick again once the messages that wait have been served, whatever the clock does."""
+        self.wake_at = -math.inf
+        self._set_alarm(SHORTEST_SLEEP / 10)
+
+    def _set_alarm(self, seconds: float) -> None:
+        self._alarm.timer_period_ns = round(seconds * 1e9)
+        self._alarm.reset()
 
     def tick(self, beat: bool = True) -> None:
         """Let time pass in each node. On a beat, they also tell the others that they are alive."""

@@ -1,12 +1,10 @@
 """Subscribes to a topic so that every one of its publishers matches."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.subscription import Subscription
 
 from anticip_ros.nodes.interfaces import message_type
 
@@ -14,7 +12,6 @@ PERCEPTION_NODE = "anticip_perception"
 DEPTH = 100
 BULKY_DEPTH = 5
 BULKY_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/PointCloud2")
-HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")  # Humble has none.
 
 
 def subscribers(node: Any, topic: str) -> tuple[list[Any], list[Any]]:
@@ -26,7 +23,7 @@ def subscribers(node: Any, topic: str) -> tuple[list[Any], list[Any]]:
 
 
 class Tap:
-    """Passes each message on, with whether it was latched before we came."""
+    """Passes each message on, with whether its topic is latched, as a bag does."""
 
     def __init__(
         self, node: Node, topic: str, type_name: str, receive: Callable[[Any, bool], None]
@@ -35,7 +32,7 @@ class Tap:
         self._node, self._receive = node, receive
         self._kind = message_type(type_name)
         self._subscriptions: list[Any] = []
-        self._reliable = self._all_latched = self._any_latched = False
+        self._reliable = self._all_latched = self._any_latched = self._heard = False
 
     def match(self, publishers: list[Any]) -> None:
         """Ask for the most that all these publishers offer, unless they match already."""
@@ -57,26 +54,24 @@ class Tap:
         self._reliable, self._all_latched, self._any_latched = reliable, all_latched, bool(latching)
         if latching:
             self._subscribe(
-                self._latched_callback(), _all_reliable(latching), DurabilityPolicy.TRANSIENT_LOCAL
+                self._on_latched, _all_reliable(latching), DurabilityPolicy.TRANSIENT_LOCAL
             )
         if not all_latched:
-            receive = self._receive
-            self._subscribe(lambda each: receive(each, False), reliable, DurabilityPolicy.VOLATILE)
+            self._subscribe(self._on_volatile, reliable, DurabilityPolicy.VOLATILE)
 
     def close(self) -> None:
         while self._subscriptions:
             self._node.destroy_subscription(self._subscriptions.pop())
 
-    def _latched_callback(self) -> Any:
-        began, first = time.time_ns(), True
+    def _on_latched(self, message: Any) -> None:
+        """Beside volatile publishers, this subscription is only there for the starting state."""
+        if self._all_latched or not self._heard:
+            self._heard = True
+            self._receive(message, True)
 
-        def with_info(message: Any, info: Any) -> None:
-            nonlocal first
-            old, first = info["source_timestamp"] < began if info else first, False
-            if old or self._all_latched:
-                self._receive(message, old)
-
-        return with_info if HAS_MESSAGE_INFO else lambda message: with_info(message, None)
+    def _on_volatile(self, message: Any) -> None:
+        self._heard = True
+        self._receive(message, False)
 
     def _subscribe(self, callback: Any, reliable: bool, durability: DurabilityPolicy) -> None:
         qos = QoSProfile(

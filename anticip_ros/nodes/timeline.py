@@ -10,7 +10,7 @@ from anticip_ros.core.events import MAX_NAME_LENGTH, Event, is_derived
 from anticip_ros.nodes.reports import Events
 from anticip_ros.storage.config import MAX_REORDER
 
-MAX_WAITING = 20_000
+MAX_WAITING = 30_000
 MAX_SOURCES = 100
 MAX_EARLY = 2.0
 MAX_LATE = MAX_REORDER + 2.0
@@ -42,6 +42,9 @@ class Timeline:
         self._order = itertools.count()
         self.clear()
 
+    def __len__(self) -> int:
+        return len(self._waiting)
+
     def clear(self) -> None:
         self.settled = -math.inf
         """Every event before this time has been released."""
@@ -49,9 +52,9 @@ class Timeline:
         self._pace: dict[str, tuple[float, float]] = {}
 
     def take(self, batch: Events, events: Iterable[Event], now: float) -> None:
-        """Add those of a batch's events that are wanted. One with no time happens now."""
-        for name, time in events:
-            self.add(Event(name, time or now), now)
+        """Add those of a batch's events that are wanted."""
+        for event in events:
+            self.add(event, now)
         paces = batch.source in self._pace or (not batch.events and len(self._pace) < MAX_SOURCES)
         if paces and now - MAX_LATE <= batch.time <= now + MAX_EARLY:
             self._pace[batch.source] = (batch.time, now)

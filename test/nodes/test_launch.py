@@ -1,9 +1,6 @@
 """The launch files, under the real `launch`, on a colcon build of this checkout."""
 
-import os
-import shutil
-import subprocess
-import sys
+from functools import partial
 
 import pytest
 
@@ -12,53 +9,16 @@ pytest.importorskip("launch_ros", reason="the launch files need launch_ros, whic
 
 from bag_support import record_lamp
 from geometry_msgs.msg import Twist
-from ros_support import CHECKOUT, wait_for
+from ros_support import colcon_build, wait_for
 
 from anticip_ros import Anticipator
 from anticip_ros.cli.main import main
 from anticip_ros.nodes import messages
 
-LAUNCH = """
-import sys
-from launch import LaunchDescription, LaunchService
-from launch.actions import IncludeLaunchDescription
-from launch.launch_description_sources import PythonLaunchDescriptionSource as Source
-arguments = [word.split(":=") for word in sys.argv[2:]]
-service = LaunchService()
-service.include_launch_description(
-    LaunchDescription([IncludeLaunchDescription(Source(sys.argv[1]), launch_arguments=arguments)])
-)
-sys.exit(service.run())
-"""
-
-
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    if not shutil.which("colcon"):
-        pytest.skip("the launch files need colcon, which is not installed")
-    workspace = tmp_path_factory.mktemp("workspace")
-    shutil.copytree(CHECKOUT, workspace / "src", ignore=shutil.ignore_patterns(".*", "build"))
-    subprocess.run(["colcon", "build"], cwd=workspace, check=True, capture_output=True)
-    return workspace / "install" / "anticip_ros"
-
 
 @pytest.fixture
-def launch(ros, installed):
-    def run(name, **arguments):
-        def before(variable, path):
-            return os.pathsep.join(filter(None, [str(path), os.environ.get(variable)]))
-
-        return ros.run(
-            sys.executable,
-            "-c",
-            LAUNCH,
-            installed / "share/anticip_ros/launch" / name,
-            *(f"{key}:={value}" for key, value in arguments.items()),
-            AMENT_PREFIX_PATH=before("AMENT_PREFIX_PATH", installed),
-            PYTHONPATH=before("PYTHONPATH", next(installed.rglob("*-packages"))),
-        )
-
-    return run
+def launch(ros, tmp_path_factory):
+    return partial(ros.launch, colcon_build(tmp_path_factory.getbasetemp()))
 
 
 def test_the_robot_observes_in_its_namespace_until_armed_and_saves(ros, launch, tmp_path):

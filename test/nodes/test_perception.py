@@ -1,12 +1,16 @@
 """Finding and connecting to a robot's topics."""
 
+import time
+
 import pytest
 
 pytest.importorskip("rclpy")
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from ros_support import scan, wait_for
-from std_msgs.msg import Bool, String
+from std_msgs.msg import Bool
+
+from anticip_ros.perception.perception import START
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 NEAR = "events: {near: {topic: /scan, signal: range, below: 0.5, ends: clear}}"
@@ -49,22 +53,14 @@ def test_a_latched_message_is_state_and_no_event(ros, with_volatile_publisher):
     events, health = ros.events(), ros.health()
     ros.start("perception")
     wait_for(lambda: health("inputs"))
-    # Later than the start, when any first value counts as state.
-    marker = ros.publisher("marker", String)
-    wait_for(
-        lambda: (
-            marker.publish(String(data=f"m{len(events()) % 2}"))
-            or events()
-            or marker.publish(String(data="m"))
-        )
-    )
+    time.sleep(START)  # Until then any first value is state, latched or not.
     door = ros.node.create_publisher(Bool, "door", LATCHED)
     door.publish(Bool(data=True))
     if with_volatile_publisher:
-        door = ros.node.create_publisher(Bool, "door", 10)
+        ros.node.create_publisher(Bool, "door", 10)
     wait_for(lambda: "door" in health("inputs").text and door.get_subscription_count())
-    door.publish(Bool(data=False))
-    wait_for(lambda: "door/false" in events())
+    assert door.wait_for_all_acked()
+    wait_for(lambda: door.publish(Bool(data=False)) or "door/false" in events())
     assert [name for name in events() if name.startswith("door")] == ["door/false"]
 
 

@@ -12,6 +12,7 @@ from std_msgs.msg import Bool
 
 from anticip_ros import Anticipator
 from anticip_ros.cli.main import main
+from anticip_ros.core.events import is_derived
 from anticip_ros.nodes import messages
 from anticip_ros.storage.bags import read_bag
 
@@ -57,7 +58,7 @@ def test_an_interrupted_replay_saves_nothing(ros, tmp_path):
 def test_a_bag_that_another_player_publishes_gives_the_same_links(ros, tmp_path):
     bag, model = record_lamp(tmp_path / "bag", trials=20), tmp_path / "live"
     ticks, events = ros.reports(messages.ACTING), ros.events()
-    program = ros.start(model=model, use_sim_time=True)
+    program = ros.start(model=model, use_sim_time=True, config="perception: {reorder: 0}")
     clock = ros.publisher("/clock", Clock)
     publishers = {topic: ros.publisher(topic, Bool) for topic in ("/button", "/lamp")}
 
@@ -65,12 +66,13 @@ def test_a_bag_that_another_player_publishes_gives_the_same_links(ros, tmp_path)
         reading = Clock(clock=messages.to_stamp(moment))
         wait_for(lambda: clock.publish(reading) or (ticks and ticks[-1].value.time > moment - 1e-6))
 
-    for topic, _, moment, message, _ in read_bag(bag):
+    for number, (topic, _, moment, message, _) in enumerate(read_bag(bag)):
         go_to(moment)
         publishers[topic].publish(Bool(data=bool(message.data)))
-        publishers[topic].wait_for_all_acked()
+        # The first message of each of the two topics is state, and every other one an event.
+        wait_for(lambda sent=number - 1: sum(not is_derived(name) for name in events()) >= sent)
     go_to(moment + 1)
-    assert program.stop() == 0 and events()
+    assert program.stop() == 0
 
     def delays(model):
         return {(link.cause, link.effect): link.delay for link in model.links()}
