@@ -1,7 +1,7 @@
 """What the model has found out about its own errors, in each kind of situation.
 
-A situation is how strange a history is, and whether the edges that match it are proven. Keeping
-them apart lets a long spell of new motions pass without changing how known ones are predicted.
+A situation is how strange a history is, and whether its edges are new, proven or senior. Keeping
+these apart lets a long spell of new motions pass without changing how known ones are predicted.
 """
 
 from dataclasses import dataclass
@@ -11,16 +11,18 @@ import numpy as np
 
 from anticip_ros.episodes.arrays import Array
 
-STRANGENESS_EDGES = 2.0 ** np.arange(-5, 4)
-SITUATIONS = 2 * (len(STRANGENESS_EDGES) + 1)
-RATIO_EDGES = np.geomspace(2.0**-8, 2.0**8, 65)
+STRANGENESS_EDGES = 2.0 ** np.arange(-4, 3)
+STANDINGS = 3
+SITUATIONS = STANDINGS * (len(STRANGENESS_EDGES) + 1)
+BINS_AN_OCTAVE = 4
+RATIO_EDGES = np.geomspace(2.0**-8, 2.0**8, 16 * BINS_AN_OCTAVE + 1)
 MEMORY = 1500
 """Samples, in each situation."""
-CORRECTIONS = 2
+CORRECTIONS = 3
 
 
-def situations(strangeness: Array, proven: Array) -> Array:
-    return np.asarray(2 * np.searchsorted(STRANGENESS_EDGES, strangeness) + proven)
+def situations(strangeness: Array, standing: Array) -> Array:
+    return np.asarray(STANDINGS * np.searchsorted(STRANGENESS_EDGES, strangeness) + standing)
 
 
 @dataclass
@@ -39,19 +41,18 @@ class Calibration:
 
     def weights(self) -> Array:
         """[situations, steps, corrections]. Untried, a close match is believed and no other."""
-        prior = np.zeros((SITUATIONS, 1, CORRECTIONS))
-        prior[: 2 * np.searchsorted(STRANGENESS_EDGES, 0.6), :, 0] = 1
-        gram, side = self.products[..., :-1], self.products[..., -1]
-        ridge = 1 + 1e-3 * np.einsum("abcc->ab", gram)[..., None]
-        gram, side = gram + ridge[..., None] * np.eye(CORRECTIONS), side + ridge * prior
-        own, other, shared = gram[..., 0, 0], gram[..., 1, 1], gram[..., 0, 1]
-        # Kept between the predictions that they mix, so that a chain of them cannot run away.
-        trust = (side[..., 0] * other - side[..., 1] * shared) / (own * other - shared**2)
-        for _ in range(3):
-            trust = np.clip(trust, 0, 1)
-            shift = np.clip((side[..., 1] - trust * shared) / other, 0, trust)
-            trust = (side[..., 0] - shift * shared) / own
-        return np.stack([np.clip(trust, shift, 1), shift], axis=2)
+        weights = np.zeros((*self.products.shape[:2], CORRECTIONS))
+        weights[: STANDINGS * np.searchsorted(STRANGENESS_EDGES, 0.6), :, :2] = 1
+        gram = self.products[..., :-1] + np.eye(CORRECTIONS)
+        side = self.products[..., -1] + weights
+        # Least squares by coordinates, kept between the predictions that they mix, so that a
+        # chain of predictions cannot run away: no later weight is above the first.
+        for turn in range(4 * CORRECTIONS):
+            each = turn % CORRECTIONS
+            pull = side[..., each] - (gram[..., each, :] * weights).sum(axis=2)
+            free = weights[..., each] + pull / gram[..., each, each]
+            weights[..., each] = np.clip(free, 0, weights[..., 0] if each else 1)
+        return weights
 
     def margins(self, situation: int, coverage: float) -> Array:
         """For each step, the multiple of the scale that has held this share of the errors."""
@@ -73,13 +74,20 @@ class Calibration:
         self.ratios *= keep
 
         terms = np.concatenate([corrections, misses[:, :, None]], axis=2)[known]
-        products = np.einsum("rcj,rdj->rcd", terms[:, :-1], terms)
+        products = np.einsum("rcj,rdj->rcd", terms[:, :-1], terms, dtype=float)
         # One wild sample must not decide the weights for thousands.
-        sizes = np.sqrt(np.einsum("rcj,rcj->r", terms, terms)) + 1
+        sizes = (
+            np.sqrt(
+                np.einsum("rcc->r", products[..., :-1])
+                + (misses[known] ** 2).sum(axis=1, dtype=float)
+            )
+            + 1
+        )
         np.add.at(self.products, cells, products / sizes[:, None, None])
 
         ratios = ratios[known]
-        bins = np.digitize(ratios, RATIO_EDGES[1:-1])
+        octaves = np.log2(np.clip(ratios, RATIO_EDGES[0], RATIO_EDGES[-2]) / RATIO_EDGES[0])
+        bins = (octaves * BINS_AN_OCTAVE).astype(int)
         places = np.ravel_multi_index(cells, seen.shape)[:, None] * self.ratios.shape[2] + bins
         # A joint that is exactly still and exactly predicted says nothing about the others.
         tally = np.bincount(places[ratios > 0], minlength=self.ratios.size)

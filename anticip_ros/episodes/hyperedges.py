@@ -65,9 +65,14 @@ class Hyperedges:
     def __len__(self) -> int:
         return len(self.counts)
 
-    def proven(self, match: Match) -> Array:
-        """Whether each match rests mostly on edges that have predicted well before."""
-        return match.average(self.earned[match.members] >= PROOF) > 0.25
+    def senior(self) -> Array:
+        return np.asarray(self.births < np.median(self.births))
+
+    def standing(self, match: Match, senior: Array) -> Array:
+        """Whether each match rests on edges that are unproven (0), proven (1) or senior too (2)."""
+        proven = self.earned[match.members] >= PROOF
+        grades = proven, proven & senior[match.members]
+        return np.asarray(sum(match.average(grade) > 0.25 for grade in grades))
 
     def credit(self, match: Match, gains: Array) -> None:
         """Share the bits gained on each sample among the edges that predicted it."""
@@ -98,7 +103,7 @@ class Hyperedges:
 
     def _costs(self) -> Array:
         """What losing each edge would cost."""
-        seniority = np.where(self.births < np.median(self.births), SENIORITY, 1)
+        seniority = np.where(self.senior(), SENIORITY, 1)
         worth = self.promise + seniority * self.earned / (self.earned + PROOF)
         return np.asarray(worth * np.sqrt(self.spacings))
 

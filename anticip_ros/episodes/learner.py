@@ -16,8 +16,8 @@ from anticip_ros.episodes.predictor import Guess, Predictor
 
 FAMILIAR = 1.0
 """The strangeness up to which a history counts as one that the edges know."""
-REMEMBERED_FRAMES = 512
-MIXTURE_MEMORY = 2000
+REMEMBERED_FRAMES = 256
+MIXTURE_MEMORY = 1000
 REVIEW_INTERVAL = 1500
 """The most samples between two fits of the linear model, and two trials of the order."""
 
@@ -93,14 +93,16 @@ class Learner:
         guess, index = self.predictor.guess(pasts), self.predictor.index
         evidence = self.evidence(guess, futures[:, 0])
         bits = self.mixtures.bits(evidence)
-        self.mixtures.fit(evidence, keep=float(np.exp(-len(bits) / MIXTURE_MEMORY)), rounds=3)
+        # While the parts are still improving, stale weights for P(next) would pass for information.
+        memory = min(self.samples / 16, MIXTURE_MEMORY)
+        self.mixtures.fit(evidence, keep=float(np.exp(-len(bits) / memory)), rounds=6)
 
-        misses = (futures - guess.linear) / index.metric
+        misses = ((futures - guess.linear) / index.metric).astype(np.float32)
         ratios = np.abs(futures - guess.mean) / np.maximum(guess.scale, 1e-30)
         self.calibration.record(
             guess.situation, unseen, guess.corrections / index.metric, misses, ratios
         )
-        gains = bits_gained((futures - guess.local) / index.metric, misses, unseen)
+        gains = bits_gained((futures - guess.recalled) / index.metric, misses, unseen)
         self.edges.credit(guess.match, gains * (guess.strangeness < FAMILIAR))
 
         self.samples += len(pasts)

@@ -21,7 +21,7 @@ from anticip_ros.errors import InputError
 from anticip_ros.storage.model_file import read_model, write_model
 
 KIND = "episodes"
-CAPACITY = 6144
+CAPACITY = 4096
 HORIZON = 8
 """The frames that follow in one edge. Longer predictions chain them."""
 SMALLEST_BATCH, LARGEST_BATCH = 32, 256
@@ -220,7 +220,7 @@ class EpisodeModel:
         if len(frames) < least:
             raise InputError(
                 f"There are only {len(frames)} frames in {what}. "
-                f"Give at least {least}, or use a shorter history."
+                f"Give at least {least}, or make the model with a shorter history."
             )
         return frames - self._origin if self._learner else frames
 

@@ -5,15 +5,14 @@ from functools import cache
 
 import numpy as np
 
-from anticip_ros.episodes.arrays import Array, flat
+from anticip_ros.episodes.arrays import Array
 
 NEIGHBOURS = 12
 KEY_SIZE = 40
 POSE_WEIGHT = 1 / 3
 """Where the joints are counts for less than how they move."""
-KERNEL_WIDTH = 1.5
 RIDGE = 0.02
-"""Like the width, it is relative to the squared distance of the nearest neighbour."""
+"""Relative to the squared distance of a typical neighbour, which is also the kernel's width."""
 
 
 @dataclass(frozen=True)
@@ -42,45 +41,46 @@ class Index:
 
     def __init__(self, pasts: Array, order: int, metric: Array) -> None:
         self.metric = metric.astype(np.float32)
-        self._order = order
-        self._centre = pasts[:, -1].mean(axis=0).astype(np.float32)
-        self._points = self._place(pasts)
+        self._pasts = pasts[:, -order:].astype(np.float32, copy=False)
+        self._basis = _cosines(order)
+        self._factors = np.tile(1 / (self.metric * np.float32(self._pasts[0].size ** 0.5)), order)
         # The search looks at the smoothest components only; the ranking is then made exact.
-        keys = self._points[:, : max(KEY_SIZE, 2 * len(metric))]
-        self._keys = np.column_stack([-2 * keys, np.einsum("rv,rv->r", keys, keys)])
+        self._smoothest = self._basis[: max(KEY_SIZE // len(metric), 2)]
+        keys = self._place(self._pasts, self._smoothest)
+        self._centre = keys[:: len(keys) // 100 + 1].mean(axis=0)
+        keys -= self._centre
+        self._keys = np.column_stack([keys, np.einsum("rv,rv->r", keys, keys)])
 
     def nearest(self, pasts: Array) -> tuple[Array, Array, Array]:
         """The members, nearest first, their squared distances, and their offsets."""
-        points = self._place(pasts)
-        keys = np.column_stack([points[:, : self._keys.shape[1] - 1], np.ones_like(points[:, 0])])
-        count = min(NEIGHBOURS, len(self._points))
-        members = np.argpartition(keys @ self._keys.T, count - 1, axis=1)[:, :count]
-        offsets = self._points[members] - points[:, None]
+        pasts = pasts[:, -len(self._basis) :].astype(np.float32)
+        keys = -2 * (self._place(pasts, self._smoothest) - self._centre)
+        scores = np.column_stack([keys, np.ones_like(keys[:, 0])]) @ self._keys.T
+        count = min(NEIGHBOURS, len(self._pasts))
+        members = np.argpartition(scores, count - 1, axis=1)[:, :count]
+        offsets = self._place(self._pasts[members] - pasts[:, None], self._basis)
         distances = np.einsum("rnv,rnv->rn", offsets, offsets, dtype=float)
-        ranked = np.arange(len(points))[:, None], distances.argsort(axis=1, kind="stable")
+        ranked = np.arange(len(pasts))[:, None], distances.argsort(axis=1, kind="stable")
         return members[ranked], distances[ranked], offsets[ranked]
 
     def match(self, pasts: Array, counts: Array) -> Match:
         """`counts` says how many samples each remembered history stands for."""
         members, distances, offsets = self.nearest(pasts)
-        reach = distances[:, :1] + 1e-4 * distances[:, -1:] + 1e-6
-        shares = counts[members] * np.exp(-distances / (KERNEL_WIDTH * reach))
-        shares /= shares.sum(axis=1, keepdims=True)
+        reach = distances[:, members.shape[1] // 3, None] + 1e-6
+        shares = counts[members] * np.exp(-distances / reach)
+        shares = (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
         roots = np.sqrt(shares)
         centre = np.einsum("rn,rnv->rv", shares, offsets)
         design = (offsets - centre[:, None]) * roots[..., None]
         gram = np.einsum("rnv,rmv->rnm", design, design)
-        gram += RIDGE * reach[..., None] * np.eye(members.shape[1])
+        gram = gram + RIDGE * reach[..., None] * np.eye(members.shape[1])
         tilt = roots * _solve(gram, -np.einsum("rnv,rv->rn", design, centre))
         coefficients = shares + tilt - shares * tilt.sum(axis=1, keepdims=True)
-        return Match(members, distances, shares.astype(np.float32), coefficients.astype(np.float32))
+        return Match(members, distances, shares, coefficients.astype(np.float32))
 
-    def _place(self, pasts: Array) -> Array:
-        recent = pasts[:, -self._order :].astype(np.float32, copy=False)
-        scaled = (flat(recent) - np.tile(self._centre, self._order)) / np.tile(
-            self.metric * float(recent[0].size) ** 0.5, self._order
-        )
-        return flat(np.einsum("cl,rlj->rcj", _cosines(self._order), scaled.reshape(recent.shape)))
+    def _place(self, pasts: Array, basis: Array) -> Array:
+        components = np.einsum("cl,...lj->...cj", basis, pasts).reshape(*pasts.shape[:-2], -1)
+        return np.asarray(components * self._factors[: components.shape[-1]])
 
 
 @cache

@@ -1,6 +1,7 @@
 """Whole motions, by name. A short history cannot tell how long a pause lasts, or when it ends."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ MOST_KEYFRAMES = 256
 TOLERANCE = 0.3
 """How far a performance may stray from a motion, as a share of how far it travels."""
 SPEEDS = np.geomspace(0.8, 1.25, 9)
+OUTLINE = np.linspace(0, 1, 32)
 LEAD = 0.03
 """Stillness before a motion is what stays within this share of its reach."""
 
@@ -22,8 +24,20 @@ class Motion:
     frames: int
     performances: int = 1
 
+    @cached_property
+    def outline(self) -> Array:
+        return _sample(self.keyframes, OUTLINE)
+
     def at(self, frames: Array) -> Array:
         return _sample(self.keyframes, frames / max(self.frames - 1, 1))
+
+    def fit(
+        self, seen: Array, ages: Array, speeds: Array, delays: Array
+    ) -> tuple[float, float, float]:
+        """The error, speed and delay of the pair of these that best fits the frames `seen`."""
+        errors = _distance(self.at(speeds[:, None] * ages + delays[:, None]), seen)
+        best = errors.argmin()
+        return float(errors[best]), float(speeds[best]), float(delays[best])
 
 
 @dataclass(frozen=True)
@@ -68,29 +82,32 @@ class Repertoire:
             return None
         start = start[_onset(start) :]
         ages = np.linspace(0, len(start) - 1, min(len(start), 12)).round().astype(int)
-        # The onset of a whole motion is found later than that of its first few frames.
-        delays = np.arange(-6, 2, 0.5) * max(1, len(start) / 30)
-        positions = (SPEEDS[:, None, None] * ages + delays[:, None]).reshape(-1, len(ages))
         seen = start[ages]
         allowed = TOLERANCE * _travel(seen)
+        # The onset of a whole motion is found later than that of its first few frames.
+        step = max(0.5, len(start) / 60)
+        speeds, delays = (each.ravel() for each in np.meshgrid(SPEEDS, step * np.arange(-12, 4)))
         fits = []
         for motion in self.motions:
-            if _distance(motion.at(positions[:, -1:]), seen[-1:]).min() < 2 * allowed:
-                errors = _distance(motion.at(positions), seen)
-                fits.append((float(errors.min()), int(errors.argmin()), motion))
+            ends = motion.at((speeds * ages[-1] + delays)[:, None])
+            if _distance(ends, seen[-1:]).min() < 2 * allowed:
+                fits.append((*motion.fit(seen, ages, speeds, delays), motion))
         fits.sort(key=lambda fit: fit[0])
         if not fits or fits[0][0] >= allowed:
             return None
-        error, place, motion = fits[0]
+        error, speed, delay, motion = fits[0]
         certain = len(fits) == 1 or fits[1][0] > max(2 * error, allowed / 2)
-        speed = float(SPEEDS[place // len(delays)])
-        return Recognition(motion, speed, float(positions[place, -1]), certain)
+        # A small error in the speed grows over the rest of the motion, so look closer.
+        changes, shifts = (each.ravel() for each in np.meshgrid(*[np.linspace(-1, 1, 15)] * 2))
+        changes = 0.06 * changes
+        delays = delay + step * shifts - changes * ages.mean()
+        _, speed, delay = motion.fit(seen, ages, speed + changes, delays)
+        return Recognition(motion, speed, speed * float(ages[-1]) + delay, certain)
 
     def _alike(self, frames: Array) -> str | None:
-        phases = np.linspace(0, 1, 32)
-        outline = _sample(frames, phases)
+        outline = _sample(frames, OUTLINE)
         errors = {
-            motion.name: float(_distance(_sample(motion.keyframes, phases), outline))
+            motion.name: float(_distance(motion.outline, outline))
             for motion in self.motions
             if 0.6 < motion.frames / len(frames) < 1.6
         }

@@ -60,7 +60,7 @@ class Sampler:
         if self._start is None:
             if time > self._times.min() + self._gap:
                 return
-            self._start, self._count = time, 0
+            self._start, self._count = float(self._times.max()), 0
         slack = self._period / 1000
         while (due := self._start + self._count * self._period) <= time + slack:
             self._pending.append((due, np.where(before >= due, earlier, np.nan)))

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from anticip_ros.episodes.arrays import Array, windows
-from anticip_ros.storage.trajectories import read_trajectories
 
 BEHAVIOUR_PERIOD, PERIOD = 0.008, 0.04
 NOISE = 0.003
@@ -14,7 +13,8 @@ STEPS = 5
 
 
 def darwin(folder: Path) -> list[Array]:
-    return [next(read_trajectories(str(path))).positions for path in sorted(folder.glob("*.csv"))]
+    paths = sorted(folder.glob("*.csv"))
+    return [np.loadtxt(path, delimiter=",", skiprows=1)[:, 1:] for path in paths]
 
 
 def generated(seed: int, count: int = 21, joints: int = 20) -> list[Array]:
@@ -24,11 +24,9 @@ def generated(seed: int, count: int = 21, joints: int = 20) -> list[Array]:
     behaviours = []
     for _ in range(count):
         poses = random.integers(4, 14)
-        moving = (random.random(joints) < random.uniform(0.2, 1)) * (
-            random.random((poses, 1)) < 0.85
-        )
-        moving[0], moving[1, 0] = False, True
-        keys = rest + random.normal(0, 0.4, (poses, joints)) * moving
+        used = random.permutation(joints) < random.uniform(0.2, 1) * joints
+        away = np.r_[False, True, random.random(poses - 2) < 0.85]
+        keys = rest + random.normal(0, 0.4, (poses, joints)) * np.outer(away, used)
         ends = np.r_[0, random.uniform(0.25, 0.9, poses - 1).cumsum()]
         pose, part = np.divmod(
             np.interp(np.arange(0, ends[-1], BEHAVIOUR_PERIOD), ends, range(poses)), 1
