@@ -1,141 +1,161 @@
 """Decides which effects are reviewed and when, and spreads that work over events.
 
-The agenda is plain data and moves only with events, so a run depends on no clock and goes on
-exactly after a save.
+The agenda is plain data, and work is counted in fixed prices and not by a clock. So a run is the
+same on any machine, and goes on exactly after a save.
 """
 
 from collections import deque
 from typing import Any
 
+from anticip_ros.core.default.cause_review import CauseReview
+from anticip_ros.core.default.causes import Cause
 from anticip_ros.core.default.effects import Effect
 from anticip_ros.core.default.network import Network
-from anticip_ros.core.default.review import Review
 from anticip_ros.core.default.screening import Lead
-from anticip_ros.core.events import missed_event
+from anticip_ros.core.default.sequence_review import SequenceReview
 from anticip_ros.core.information import entropy, self_information
 from anticip_ros.core.method import Method
 
 TYPES_PER_STEP = 64
 FEW_TYPES = 16
 """Up to so many types, every one of them can be given full attention."""
-ATTENTIVE_GROWTH, ATTENTIVE_LONGEST = 0.12, 48
-CASUAL_GROWTH, CASUAL_LONGEST = 0.6, 192
+ATTENTIVE_GROWTH, ATTENTIVE_LONGEST = 0.12, 96
+CASUAL_GROWTH, CASUAL_LONGEST = 0.7, 256
 """An effect is reviewed when its data has grown by that share, or by that many occurrences."""
 
+PRICES = {"discover": 0.7, "tune": 1.4, "rival": 0.7, "contest": 1.8, "extend": 1.5, "verify": 2.2}
+"""Roughly the milliseconds of each step."""
+SAVINGS = 500.0
+INCOME = 0.014
+"""What each event adds at 50 types. It caps the cost per event, however tangled the stream."""
+
 Step = list[Any]
-"""The name of a method of `Agenda` that does it, an effect's name, and arguments."""
+"""A key of `PRICES`, an effect's name, and the arguments of the method that does the step."""
 
 
 class Agenda:
     def __init__(self, method: Method, network: Network) -> None:
         self._method, self._network = method, network
-        self.steps: deque[Step] = deque()
+        self._urgent: deque[Step] = deque()
+        self._routine: deque[Step] = deque()
         self._waiting: dict[str, int] = {}
+        self._spent = 0.0
+        self._unpaid_events = 0
 
     def consider(self, effect: Effect) -> None:
         """Plan a review of an effect that has enough news, unless one is under way."""
-        if effect.news < effect.review_at or effect.name in self._waiting:
+        if effect.name in self._waiting:
             return
         effect.news = 0.0
         if effect.name in self._method.actions:
             return  # The robot chooses its actions, and has no need to foresee them.
         effect.reviews += 1
-        steps: list[Step] = []
-        for name, cause in effect.causes.items():
-            steps.append(["tune", effect.name, name, cause.plain.established])
+        effect.salient = self._is_salient(effect)
+        steps: list[Step] = [
+            ["tune", effect.name, name, False]
+            for name, cause in effect.causes.items()
+            if effect.reviews % 4 == 0 or not cause.is_settled()
+        ]
         steps += [["discover", effect.name, start] for start in self._chunks()]
-        self._plan(steps, first=False)
-        self._schedule(effect)
+        self._waiting[effect.name] = len(steps)
+        (self._urgent if effect.salient else self._routine).extend(steps)
 
     def work(self, now: float, most: int) -> None:
-        for _ in range(most):
-            if not self.steps:
+        """Called for each event. Does up to so many steps, as far as the budget goes."""
+        self._unpaid_events += 1
+        while most and (self._urgent or self._routine):
+            queue = self._urgent or self._routine
+            if not self._can_afford():
                 return
-            kind, name, *arguments = self.steps.popleft()
+            most -= 1
+            kind, name, *arguments = queue.popleft()
             effect = self._network.effects[name]
             if kind == "discover" or arguments[0] in effect.causes:
-                review = Review(self._method, self._network, effect, now)
-                self._plan(getattr(self, f"_{kind}")(review, effect, *arguments), first=True)
+                self._spent += PRICES[kind]
+                further = getattr(self, f"_{kind}")(effect, now, *arguments)
+                queue.extendleft([step[0], name, *step[1:]] for step in reversed(further))
+                self._waiting[name] += len(further)
             self._waiting[name] -= 1
             if not self._waiting[name]:
                 del self._waiting[name]
                 self._schedule(effect)
 
-    def _discover(self, review: Review, effect: Effect, start: int) -> list[Step]:
-        known = len(effect.causes)
-        review.discover(self._rows(start), self._is_salient(effect))
-        if len(effect.causes) == known:
-            return []
-        newest = list(effect.causes)[-1]
-        return [["tune", effect.name, newest, False], ["discover", effect.name, start]][
-            : 2 if known < 4 else 1
-        ]
+    def _can_afford(self) -> bool:
+        types = len(self._network.effects)
+        scale = max(types / 50, 1)
+        income = INCOME * max(scale, (2 * FEW_TYPES / types) ** 3)
+        # A robot that acts on what it learns has few events, and cannot wait.
+        income += 0.5 * bool(self._urgent and self._method.rewarded)
+        self._spent = max(self._spent - income * self._unpaid_events, 0.0)
+        self._unpaid_events = 0
+        return self._spent < SAVINGS * scale
 
-    def _tune(self, review: Review, effect: Effect, name: str, routine: bool) -> list[Step]:
-        review.tune(name)
-        cause = effect.causes.get(name)
-        if cause is None or cause.lean < 0.5:
+    def _discover(self, effect: Effect, now: float, start: int) -> list[Step]:
+        review = CauseReview(self._method, self._network, effect, now)
+        cause = review.discover(self._rows(start))
+        return [["tune", cause.name, True]] if cause else []
+
+    def _tune(self, effect: Effect, now: float, name: str, is_new: bool) -> list[Step]:
+        cause = effect.causes[name]
+        was_established = cause.plain.established
+        CauseReview(self._method, self._network, effect, now).tune(name)
+        if name not in effect.causes or cause.lean < 0.5:
+            return []
+        if not (effect.salient or cause.plain.established):
             return []
         steps: list[Step] = []
-        if routine and not self._is_salient(effect) and effect.reviews % 2:
-            return steps
-        turns = (effect.reviews // 2,) if routine else (0, 1)
-        steps += [["rival", effect.name, name, start, t] for start in self._chunks() for t in turns]
+        trials = sum(context.reliability.trials for context in cause.contexts)
+        # A rival seldom wins once it has lost, so they are met as the data doubles.
+        if trials >= 2 * cause.contested_at or (cause.plain.established and not was_established):
+            turns = [0, 1] if not was_established else [effect.reviews % 3]
+            steps += [["rival", name, start, turn] for start in self._chunks() for turn in turns]
+            cause.contested_at = trials
+        elif effect.reviews % (4 if effect.salient else 16) == 0:
+            steps += [["rival", name, start, effect.reviews // 4] for start in self._chunks()]
         if self._method.settings.sequences and name != effect.name:
-            steps += [["verify", effect.name, name, each.name] for each in cause.contexts[1:]]
-            # A sequence has at most three events.
-            parents = [each for each in cause.contexts if each.parent in (None, name)]
-            steps += [
-                ["extend", effect.name, name, parent.name, start]
-                for parent in parents
-                if 0.001 < parent.fitted < 0.98
-                for start in self._chunks()
-            ]
+            steps += self._sequence_steps(cause, search=effect.salient or bool(steps))
+        if is_new and cause.plain.established:
+            steps.append(["discover", cause.row - cause.row % TYPES_PER_STEP])
         return steps
 
-    def _rival(
-        self, review: Review, effect: Effect, name: str, start: int, turn: int
-    ) -> list[Step]:
+    def _sequence_steps(self, cause: Cause, search: bool) -> list[Step]:
+        steps: list[Step] = [["verify", cause.name, each.name] for each in cause.contexts[1:]]
+        for context in cause.contexts if search else ():
+            # A sequence has at most three events.
+            if context.parent in (None, cause.name) and 0.001 < context.fitted < 0.98:
+                steps += [["extend", cause.name, context.name, start] for start in self._chunks()]
+        return steps
+
+    def _rival(self, effect: Effect, now: float, name: str, start: int, turn: int) -> list[Step]:
+        review = CauseReview(self._method, self._network, effect, now)
         lead = review.rival(name, self._rows(start), turn)
-        return [["contest", effect.name, name, list(lead)]] if lead else []
+        return [["contest", name, list(lead)]] if lead else []
 
-    def _contest(self, review: Review, effect: Effect, name: str, lead: list[Any]) -> list[Step]:
-        if not review.contest(name, Lead(*lead)):
-            return []
-        return [["tune", effect.name, list(effect.causes)[-1], True]]
+    def _contest(self, effect: Effect, now: float, name: str, lead: list[Any]) -> list[Step]:
+        winner = CauseReview(self._method, self._network, effect, now).contest(name, Lead(*lead))
+        return [["tune", winner.name, False]] if winner else []
 
-    def _extend(
-        self, review: Review, effect: Effect, name: str, parent: str, start: int
-    ) -> list[Step]:
-        before = {each.name for each in effect.causes[name].contexts}
-        review.extend(name, parent, self._rows(start))
-        added = {each.name for each in effect.causes[name].contexts} - before
-        return [["verify", effect.name, name, sequence] for sequence in added]
+    def _extend(self, effect: Effect, now: float, name: str, parent: str, start: int) -> list[Step]:
+        review = SequenceReview(self._method, self._network, effect, now)
+        added = review.extend(name, parent, self._rows(start))
+        return [["verify", name, added.name]] if added else []
 
-    def _verify(self, review: Review, effect: Effect, name: str, sequence: str) -> list[Step]:
+    def _verify(self, effect: Effect, now: float, name: str, sequence: str) -> list[Step]:
         chunks = self._chunks()
-        review.verify(name, sequence, self._rows(chunks[effect.reviews % len(chunks)]))
+        rows = self._rows(chunks[effect.reviews % len(chunks)])
+        SequenceReview(self._method, self._network, effect, now).verify(name, sequence, rows)
         return []
 
-    def _plan(self, steps: list[Step], first: bool) -> None:
-        for step in steps:
-            self._waiting[step[1]] = self._waiting.get(step[1], 0) + 1
-        if first:
-            self.steps.extendleft(reversed(steps))
-        else:
-            self.steps.extend(steps)
-
     def _schedule(self, effect: Effect) -> None:
-        if missed_event(effect.name):
-            return
-        sizes = [effect.count]
+        sizes = [self._network.history.totals[effect.row]]
         for cause in effect.causes.values():
-            sizes.append(cause.delays.support)
-            sizes += [c.reliability.trials for c in cause.contexts[1:] if not c.established]
-        if self._is_salient(effect):
+            if not cause.is_settled() and (effect.salient or cause.lean > 0.9):
+                sizes.append(cause.delays.support)
+                sizes += [c.reliability.trials for c in cause.contexts[1:] if not c.established]
+        if effect.salient:
             effect.review_at = min(max(ATTENTIVE_GROWTH * min(sizes), 1), ATTENTIVE_LONGEST)
         else:
-            effect.review_at = min(max(CASUAL_GROWTH * min(sizes), 4), CASUAL_LONGEST)
+            effect.review_at = min(max(CASUAL_GROWTH * min(sizes), 5), CASUAL_LONGEST)
 
     def _is_salient(self, effect: Effect) -> bool:
         """Equation 12 with a margin, as a matter of attention: no event is ever dropped."""
@@ -152,8 +172,11 @@ class Agenda:
     def _rows(self, start: int) -> range:
         return range(start, min(start + TYPES_PER_STEP, len(self._network.effects)))
 
-    def state(self) -> list[Step]:
-        return list(self.steps)
+    def state(self) -> list[Any]:
+        return [list(self._urgent), list(self._routine), self._spent, self._unpaid_events]
 
-    def restore(self, state: list[Step]) -> None:
-        self._plan(state, first=False)
+    def restore(self, state: list[Any]) -> None:
+        urgent, routine, self._spent, self._unpaid_events = state
+        self._urgent, self._routine = deque(urgent), deque(routine)
+        for _, name, *_ in (*urgent, *routine):
+            self._waiting[name] = self._waiting.get(name, 0) + 1

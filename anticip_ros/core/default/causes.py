@@ -8,6 +8,7 @@ from anticip_ros.core.default.delays import Delays
 from anticip_ros.core.default.reliability import Reliability
 from anticip_ros.core.sequences import Sequence
 
+SETTLED_SUPPORT, SETTLED_DRIFT = 100, 0.1
 NEGLIGIBLE = 0.06
 """A context is no link if it changes the chance by less than this share of the cause's best."""
 
@@ -65,6 +66,8 @@ class Cause:
     """The plain cause first. An occurrence counts for the last one that it is part of."""
     lean: float = 0.0
     """The weight that forecasts give it: 1 once it is established."""
+    contested_at: int = 0
+    """How many trials it had when it last met its rivals."""
 
     @property
     def plain(self) -> Context:
@@ -80,6 +83,13 @@ class Cause:
         return (
             own
             + sum(share * (other.reliability.chance - own) for other, share in undecided) / total
+        )
+
+    def is_settled(self) -> bool:
+        """Whether a new fit would change little."""
+        return self.delays.support >= SETTLED_SUPPORT and all(
+            each.established and abs(each.fitted - each.reliability.chance) < SETTLED_DRIFT
+            for each in self.contexts
         )
 
     def overall_chance(self) -> float:
@@ -109,10 +119,10 @@ class Cause:
 
     def state(self) -> list[Any]:
         contexts = [context.state() for context in self.contexts]
-        return [self.name, self.row, self.delays.state(), contexts, self.lean]
+        return [self.name, self.row, self.delays.state(), contexts, self.lean, self.contested_at]
 
     @classmethod
     def from_state(cls, state: list[Any]) -> "Cause":
-        name, row, delays, contexts, lean = state
+        name, row, delays, contexts, *rest = state
         restored = [Context.from_state(context) for context in contexts]
-        return cls(name, row, Delays.from_state(delays), restored, lean)
+        return cls(name, row, Delays.from_state(delays), restored, *rest)

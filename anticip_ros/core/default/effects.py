@@ -25,6 +25,7 @@ class Effect:
         """Roughly, how many occurrences and misses there have been since the last review."""
         self.review_at = 2.0
         self.reviews = 0
+        self.salient = True
 
     def background(self) -> float:
         """Occurrences per second that no cause explains."""
@@ -48,11 +49,11 @@ class Effect:
             "causes": [cause.state() for cause in self.causes.values()],
             "pending": self.pending.state(),
             "rates": [self.count, self.unexplained, self.counted_since],
-            "reviews": [self.news, self.review_at, self.reviews],
+            "reviews": [self.news, self.review_at, self.reviews, self.salient],
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.causes = {cause.name: cause for cause in map(Cause.from_state, state["causes"])}
         self.pending.restore(state["pending"], self.causes)
         self.count, self.unexplained, self.counted_since = state["rates"]
-        self.news, self.review_at, self.reviews = state["reviews"]
+        self.news, self.review_at, self.reviews, self.salient = state["reviews"]

@@ -23,11 +23,11 @@ from anticip_ros.core.default.numerics import (
 )
 from anticip_ros.core.sequences import Sequence
 
-SPAN = 256
-"""How many of an effect's latest occurrences are fitted."""
 CANDIDATES_PER_OCCURRENCE = 12
 SHARP = 5
+"""A sharp cause makes its effect so many times likelier than on average."""
 FAINT = 0.15
+"""Of a cause's usual hazard."""
 DELAY_CHANGE = 10.0
 """The nats at which older delays are taken to belong to a world that has gone."""
 

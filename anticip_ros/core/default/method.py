@@ -60,13 +60,13 @@ class DefaultMethod(Method):
         effect.count += 1
         effect.unexplained += unexplained
         # An occurrence out of the blue is bigger news the more of them are usually foreseen.
-        effect.news += 1 + 3 * unexplained * max(1 - 4 * effect.unexplained / effect.count, 0)
-        if not is_omission:
+        effect.news += 1 + 3 * unexplained * max(1 - 8 * effect.unexplained / effect.count, 0)
+        if effect.news >= effect.review_at and not is_omission:
             self._agenda.consider(effect)
         return None
 
     def reflect(self) -> None:
-        if self._agenda.steps and self.learning:
+        if self.learning:
             self._agenda.work(self._now, STEPS_PER_EVENT)
 
     def pass_time(self, now: float) -> None:
@@ -76,7 +76,8 @@ class DefaultMethod(Method):
         else:
             self.network.history.end_episode()
         for effect in self.network.expire(now):
-            self._agenda.consider(effect)
+            if effect.news >= effect.review_at:
+                self._agenda.consider(effect)
 
     def anchor(self, began: float, ended: float) -> float:
         return ended

@@ -179,7 +179,9 @@ class Network:
         worked = chance * ratio / (1 - chance + chance * ratio)
         if time >= trial.expiry and effect.is_announced_by(trial.cause, trial.context):
             self.calibration.record(chance, worked)
-        effect.news += (1 - worked) * (0.2 if trial.context.established else 1)
+        effect.news += (1 - worked) * (
+            1 if effect.salient and not trial.context.established else 0.2
+        )
         reliability.update(ratio, self._method.settings.change_rate)
 
     def _close(self, effect: Effect, trial: Trial, time: float) -> float:

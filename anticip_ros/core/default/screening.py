@@ -1,27 +1,38 @@
 """A quick look at every type and every delay, for the few pairs that deserve a real test."""
 
-import math
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from anticip_ros.core.default.history import RANKS, History
-from anticip_ros.core.default.lattice import LONGEST_DELAY, SHORTEST_DELAY
+from anticip_ros.core.default.lattice import SHORTEST_DELAY
 from anticip_ros.core.default.numerics import Floats, crowding
 
-BINS_PER_OCTAVE = 8
-BINS = math.ceil(BINS_PER_OCTAVE * math.log2(LONGEST_DELAY / SHORTEST_DELAY))
-EDGES = SHORTEST_DELAY * 1.001 * 2 ** (np.arange(BINS + 1) / BINS_PER_OCTAVE)
-"""Just off round numbers, on which the delays of a sampling grid would lie."""
+# A float32's exponent and first three mantissa bits are a logarithmic bin, eight to the octave.
+SHIFT = 20
+FIRST_BIN = int(np.float32(1 / 256).view(np.int32)) >> SHIFT
+BINS = 18 * 8
+NUDGE = 2e-4
+"""Keeps the delays of a sampling grid, which are round numbers, off the bins' edges."""
+EDGES = ((FIRST_BIN + np.arange(BINS + 1, dtype=np.int32)) << SHIFT).view(np.float32) + NUDGE
 WINDOWS = np.array(
     [
         (start, min(start + size, BINS))
-        for size in (1, 2, 4, 8, 16, 32)
-        for start in range(0, BINS, max(1, size // 3))
+        for size, stride, first in (
+            (1, 1, 56),
+            (2, 1, 16),
+            (4, 2, 0),
+            (8, 3, 0),
+            (16, 4, 0),
+            (32, 8, 0),
+        )
+        for start in range(first, BINS, stride)
     ]
     + [(0, stop) for stop in range(40, BINS, 4)]
 ).T
+PAIRS_PER_TYPE = 512
+"""With many effects, fewer earlier occurrences of each type are looked at for each."""
 
 
 class Lead(NamedTuple):
@@ -36,38 +47,43 @@ def screen(
     history: History, rows: range, effects: Floats, weights: Floats, since: float, least: float
 ) -> list[Lead]:
     """Each type's most crowded window before the weighted effects, if it scores `least` nats."""
+    rate = np.float32((weights.sum() + 0.5) / max(history.lived_since(since), SHORTEST_DELAY))
+    effects, weights = effects[weights > 0.05], weights[weights > 0.05]
+    if len(effects) < 2:
+        return []
     moments = np.concatenate([[since], effects - SHORTEST_DELAY, [history.now]])
     before = history.counts_before(rows, moments)
-    trials = np.maximum(before[:, -1:] - before[:, :1], 1).astype(np.float32)
-    lags = history.lags(rows, effects, before[:, 1:-1], RANKS).astype(np.float32)
-    bins = np.log2(lags * np.float32(1 / EDGES[0])) * np.float32(BINS_PER_OCTAVE)
-    cells = bins.clip(0, BINS).astype(np.intp) + (BINS + 1) * np.arange(len(rows))[:, None]
-    weighted = np.broadcast_to(weights, cells.shape).ravel()
-    counts = np.bincount(cells.ravel(), weighted, len(rows) * (BINS + 1)).reshape(len(rows), -1)
+    ranks = min(max(PAIRS_PER_TYPE // len(effects), 2), RANKS) if len(rows) > 16 else RANKS
+    lags = history.lags(rows, effects - NUDGE, before[:, 1:-1], ranks).astype(np.float32)
+    cells = np.minimum(lags.view(np.int32) >> SHIFT, FIRST_BIN + BINS) * len(rows)
+    cells += (np.arange(len(rows), dtype=np.int32) - FIRST_BIN * len(rows))[:, None]
+    weighted = None if weights.min() == 1 else np.broadcast_to(weights, cells.shape).ravel()
+    counts = np.bincount(cells.ravel(), weighted, (BINS + 1) * len(rows)).reshape(BINS + 1, -1)
 
     running = np.zeros((BINS + 1, len(rows)), dtype=np.float32)
-    running[1:] = counts[:, :BINS].cumsum(axis=1).T
-    hits = np.minimum(running[WINDOWS[1]] - running[WINDOWS[0]], trials.T)
-    rate = np.float32((weights.sum() + 0.5) / max(history.lived_since(since), SHORTEST_DELAY))
-    expected = _widths(history.lattice.step) * (trials.T * rate)
-    scores = crowding(hits, expected, trials.T)
-    best = scores.argmax(axis=0)
-    leads = [
-        Lead(
-            float(scores[best[index], index]),
-            rows[index],
-            float(EDGES[max(WINDOWS[0, best[index]] - 3, 0)]),
-            float(EDGES[min(WINDOWS[1, best[index]] + 3, BINS)]),
-            float(hits[best[index], index]),
-        )
-        for index in np.flatnonzero(scores.max(axis=0) >= least)
-    ]
-    return sorted(leads, reverse=True)
+    np.cumsum(counts[:BINS], axis=0, out=running[1:])
+    trials = np.maximum(before[:, -1] - before[:, 0], 1).astype(np.float32)
+    hits = np.minimum(running[WINDOWS[1]] - running[WINDOWS[0]], trials)
+    expected = _widths(history.lattice.step) * (trials * rate)
+    # No window can reach the score without passing this cheap test, and few pass it.
+    excess = hits - expected
+    window, index = np.nonzero((hits > 1.5) & (excess * np.abs(excess) > 0.7 * least * expected))
+    scores = crowding(hits[window, index], expected[window, index], trials[index])
+    leads: dict[int, Lead] = {}
+    passed = np.flatnonzero(scores >= least)
+    for best in passed[np.argsort(-scores[passed], kind="stable")].tolist():
+        if (row := rows[index[best]]) not in leads:
+            start, stop = WINDOWS[:, window[best]]
+            reach = EDGES[[max(start - 3, 0), min(stop + 3, BINS)]].tolist()
+            leads[row] = Lead(
+                float(scores[best]), row, *reach, float(hits[window[best], index[best]])
+            )
+    return list(leads.values())
 
 
 @lru_cache(maxsize=4)
 def _widths(step: float) -> Any:
     """The seconds that each window stands for: on a grid, a step for each point in it."""
-    points = np.floor(EDGES / step)
+    points = np.floor(EDGES.astype(float) / step)
     widths = np.maximum(points[WINDOWS[1]] - points[WINDOWS[0]], 1) * step
     return widths.astype(np.float32)[:, None]

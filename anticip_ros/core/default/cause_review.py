@@ -1,0 +1,214 @@
+"""The steps that find, weigh, drop and replace the causes of an effect."""
+
+import math
+from copy import copy
+
+import numpy as np
+
+from anticip_ros.core.default.causes import Cause, Context
+from anticip_ros.core.default.delays import Delays
+from anticip_ros.core.default.evidence import Baseline, Finding, search_price
+from anticip_ros.core.default.fitting import Trials
+from anticip_ros.core.default.lattice import ROUNDING
+from anticip_ros.core.default.numerics import TINY, Floats
+from anticip_ros.core.default.pending import Trial
+from anticip_ros.core.default.review import ENOUGH_TRIALS, Review
+from anticip_ros.core.default.screening import Lead, screen
+
+MOST_CAUSES = 12
+LEADS_TESTED = 3
+RECENT = 80
+SCREEN_MARGIN = 3.0
+"""A window's score must pass the admission bar by this, since the test charges for the search."""
+HUNCH = 4.0
+"""How far, in nats, a forecast may trust the fit beyond what the cautious test allows."""
+
+
+class CauseReview(Review):
+    def discover(self, rows: range) -> Cause | None:
+        """Admit the best new cause of what is unexplained."""
+        fit, effect = self._fit, self._effect
+        fit.solve(2)
+        self._count_background()
+        # By turns, look behind vague causes too: one of them must not hide a better one.
+        unclaimed, rate = fit.without(fit.vague() if effect.reviews % 3 == 0 else [])
+        if unclaimed.sum() < 1.5 or len(effect.causes) >= MOST_CAUSES:
+            return None
+        bar = self._admit + (0 if effect.salient else 2)
+        if effect.salient and 4 < unclaimed.sum() < 24:
+            bar -= HUNCH / 2
+        # By turns too, look at the recent past alone, where a new link stands out sooner.
+        recent = effect.reviews % 2 == 1 and len(self._effects) > 2 * RECENT
+        leads = self._screen(rows, unclaimed, bar + SCREEN_MARGIN, recent)
+        baseline = Baseline(self._history, self._effects, unclaimed, rate)
+        best, best_row = Finding(bar), None
+        for lead in leads[:LEADS_TESTED]:
+            if lead.score > best.evidence and (finding := self._weigh(baseline, lead)) > best:
+                best, best_row = finding, lead.row
+        if best_row is None:
+            return None
+        if known := self._trials.get(self._history.names[best_row]):
+            self._widen(known, best)
+            return None
+        cause = self._new_cause(best_row, best)
+        self._network.add_cause(effect, cause)
+        return cause
+
+    def tune(self, name: str) -> None:
+        """Fit a cause's delays and chances again, weigh it, and drop it if it adds nothing."""
+        trials, fit = self._trials[name], self._fit
+        cause, plain = trials.cause, trials.cause.plain
+        is_new = not cause.delays.support
+        fit.solve(1)
+        if plain.established and self._is_partial and trials.shares.sum() < ENOUGH_TRIALS:
+            return  # Kept as it is, so that it is back at once if the world returns to it.
+        for _ in range(2 if is_new else 1):
+            trials.refit_delays(fit.step, fit.rate)
+            fit.solve(3)
+        plain.evidence = hunch = self._evidence(trials)
+        plain.established = hunch >= (self._admit + 2 if plain.established else self._establish)
+        if not plain.established:
+            # A forecast may also count that few occurrences come without the cause.
+            hunch = min(self._gain(trials), hunch + HUNCH)
+        if hunch < self._admit - 1:
+            self._network.remove_cause(self._effect, cause, self._now)
+            return
+        cause.lean = 1.0 if plain.established else 1 / (1 + math.exp(self._admit + 1 - hunch))
+        if is_new:
+            self._open_running(trials)
+        self._adopt(trials)
+        self._count_background()
+
+    def rival(self, name: str, rows: range, turn: int) -> Lead | None:
+        """Another event that precedes most of what this cause explains; a different one by turns."""
+        self._fit.solve(1)
+        trials = self._trials[name]
+        enough = 0.6 * trials.explained(trials.shares)[-RECENT:].sum()
+        leads = self._screen(rows, self._fit.without([trials])[0], self._admit + 5, recent=True)
+        names = self._history.names
+        rivals = [x for x in leads if x.hits > enough and names[x.row] not in self._trials]
+        return rivals[turn % len(rivals)] if rivals and (turn != 1 or len(rivals) > 1) else None
+
+    def contest(self, name: str, lead: Lead) -> Cause | None:
+        """Replace a cause by its rival if that explains more. This removes chains and forks."""
+        held, fit = self._trials[name], self._fit
+        if self._history.names[lead.row] in self._trials:
+            return None
+        fit.improve(held, 1)
+        finding = self._weigh(Baseline(self._history, self._effects, *fit.without([held])), lead)
+        if finding.evidence < self._admit:
+            return None
+        rival = self._trials_of(self._new_cause(lead.row, finding))
+        other = self._fit_with(rival, instead_of=held.cause)
+        other.improve(rival, 2)
+        gain = other.likelihood - rival.optimism - fit.likelihood + held.optimism
+        # Between equals, the nearer event is the cause. But an action that always answers a cue
+        # looks no better than the cue, and was the cause when the two could be told apart.
+        wins_ties = False
+        if not self._involves_action(held.cause):
+            gain += self._sequence_price(held.cause)
+            wins_ties = self._distance(rival) < self._distance(held)
+            wins_ties |= self._involves_action(rival.cause)
+        against_rhythm = self._effect.name in (name, rival.cause.name)
+        margin = 1 + (0.1 if against_rhythm else 0.02) * held.shares.sum()
+        if gain < (-margin if wins_ties else margin):
+            return None
+        self._network.remove_cause(self._effect, held.cause, self._now)
+        rival.cause.delays = Delays(rival.delays.edges, rival.delays.cumulative)
+        rival.cause.plain.fitted = float(rival.chances[0])
+        self._network.add_cause(self._effect, rival.cause)
+        return rival.cause
+
+    def _screen(self, rows: range, weights: Floats, least: float, recent: bool) -> list[Lead]:
+        effects, since = self._effects, self._since
+        if recent and len(effects) > RECENT:
+            since, effects, weights = effects[-RECENT - 1], effects[-RECENT:], weights[-RECENT:]
+        return screen(self._history, rows, effects, weights, since, least)
+
+    def _weigh(self, baseline: Baseline, lead: Lead) -> Finding:
+        times = self._history.occurrences(lead.row, self._since - lead.shortest)
+        return baseline.weigh(times, lead.shortest, lead.longest, self._admit - HUNCH / 2)
+
+    def _evidence(self, trials: Trials) -> float:
+        """The evidence for a cause, over what the others explain."""
+        fit, delays = self._fit, trials.delays
+        times, price = trials.times, 0.0
+        active = (trials.chances > trials.chances.max() / 3)[trials.context]
+        if 0 < active.sum() < 0.6 * len(active):
+            # Occurrences that a sequence has disarmed say nothing against the cause.
+            times, price = times[active], self._sequence_price(trials.cause)
+
+        def without(left_out: list[Trials]) -> float:
+            baseline = Baseline(self._history, self._effects, *fit.without(left_out))
+            return baseline.weigh(times, delays.start, delays.end, -HUNCH).evidence - price
+
+        evidence = without([trials])
+        vague = [each for each in fit.vague() if each is not trials]
+        if vague and evidence < 3 * self._establish:
+            # That test is too strict beside vague causes. Pass them over, and ask for a better fit.
+            evidence = max(evidence, min(without([trials, *vague]), self._gain(trials)))
+        if evidence > self._admit and self._involves_action(trials.cause):
+            # That an action changes what follows the cause is evidence for the cause too.
+            own = self._method.actions
+            tested = [
+                each.evidence for each in trials.cause.contexts[1:] if each.added_event in own
+            ]
+            evidence += max([0.0, *tested])
+        return evidence
+
+    def _gain(self, trials: Trials) -> float:
+        """How much better the whole fit is with this cause than without it."""
+        fit, delays = self._fit, trials.delays
+        rest = self._fit_of(copy(each) for each in fit.trials if each is not trials)
+        rest.solve(6)
+        price = search_price(delays.latest - delays.earliest, delays.latest)
+        price += self._sequence_price(trials.cause) + math.log(len(trials.times) + 1) / 2
+        return fit.likelihood - trials.optimism - rest.likelihood - price
+
+    def _sequence_price(self, cause: Cause) -> float:
+        """The nats that it took to pick this cause's sequences from all that there could be."""
+        own = self._method.actions
+        return sum(2 if each.added_event in own else self._admit + 3 for each in cause.contexts[1:])
+
+    def _involves_action(self, cause: Cause) -> bool:
+        return any(context.added_event in self._method.actions for context in cause.contexts)
+
+    def _distance(self, trials: Trials) -> float:
+        """An event's own rhythm counts as near, so that only a cue close to it takes its place."""
+        return trials.delays.typical * (0.51 if trials.cause.name == self._effect.name else 1)
+
+    def _new_cause(self, row: int, finding: Finding) -> Cause:
+        name, width = self._history.names[row], finding.longest - finding.shortest
+        around = Delays.uniform(max(finding.shortest - width, 0), finding.longest + width)
+        delays = Delays.uniform(finding.shortest, finding.longest).mixed(around, 0.2)
+        return Cause(name, row, delays, [Context(name, fitted=min(max(finding.chance, 0.02), 0.9))])
+
+    def _widen(self, trials: Trials, finding: Finding) -> None:
+        """Give a known cause a further peak, if that explains more."""
+        before, known = self._fit.likelihood, trials.shares.sum() / len(trials.times)
+        share = min(max(finding.chance / (finding.chance + known + TINY), 0.05), 0.95)
+        peak = Delays.uniform(finding.shortest, finding.longest)
+        widened = self._trials_of(trials.cause, trials.delays.mixed(peak, share))
+        other = self._fit_with(widened, instead_of=trials.cause)
+        other.improve(widened, 1)
+        if other.likelihood - widened.optimism > before + self._admit:
+            self._adopt(widened)
+
+    def _open_running(self, trials: Trials) -> None:
+        """Start following the occurrences of a new cause that may still bring the effect."""
+        cause, end = trials.cause, trials.delays.end
+        began = (each.time for each in self._effect.pending.trials if each.cause is cause)
+        followed = self._now - min(began, default=math.inf) + ROUNDING
+        running = self._history.in_open_episode(trials.times) & (trials.room <= end)
+        for index in np.flatnonzero(running & (trials.room > followed)):
+            time = self._history.callers_time(float(trials.times[index]))
+            fired = max(float(trials.ratios[index] - 1 + trials.elapsed[index]), TINY)
+            trial = Trial(cause, cause.plain, time, time + end + ROUNDING, fired)
+            self._network.open(self._effect, trial)
+
+    def _count_background(self) -> None:
+        fit, effect = self._fit, self._effect
+        doubted = sum((1 - each.cause.lean) * float(each.shares.sum()) for each in fit.trials)
+        effect.count = len(self._effects)
+        effect.unexplained = float(fit.unexplained.sum()) + doubted
+        effect.counted_since = self._history.lived - self._lived
