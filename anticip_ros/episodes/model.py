@@ -101,29 +101,22 @@ class EpisodeModel:
 
     def predict(self, recent: ArrayLike, steps: int = 1) -> Array:
         """The next `steps` frames after the last `history` of `recent`."""
-        return self._origin_added(
-            np.concatenate([each.mean[0] for each in self._chain(recent, steps)])[:steps]
-        )
+        return self._path(self._chain(recent, steps))[:steps]
 
     def forecast(self, recent: ArrayLike, steps: int = 1, coverage: float = 0.9) -> Forecast:
         """The prediction, with intervals that have held a share `coverage` of unseen values."""
         if not 0 < coverage < 1:
             raise InputError(f"coverage must lie between 0 and 1, not {coverage}.")
         chain, learner = self._chain(recent, steps), self._learned()
-        means, margins, carried = [], [], 0.0
+        blind = NormalDist().inv_cdf((1 + coverage) / 2) * learner.linear.spread
+        margins, carried = [], 0.0
         for guess in chain:
-            own = (
-                guess.scale[0] * learner.calibration.margins(guess.situation[0], coverage)[:, None]
-            )
+            multiples = learner.calibration.margins(guess.situation[0], coverage)
+            own = guess.scale[0] * multiples[:, None]
             # Errors add up along the chain, until they are those of knowing nothing.
-            blind = NormalDist().inv_cdf((1 + coverage) / 2) * learner.linear.spread
             margins.append(np.minimum(own + carried, np.maximum(own, blind)))
-            means.append(guess.mean[0])
             carried = margins[-1][-1]
-        mean, margin = (
-            self._origin_added(np.concatenate(means)[:steps]),
-            np.concatenate(margins)[:steps],
-        )
+        mean, margin = self._path(chain)[:steps], np.concatenate(margins)[:steps]
         return Forecast(mean, mean - margin, mean + margin)
 
     def recognise(self, start: ArrayLike) -> str | None:
@@ -143,12 +136,12 @@ class EpisodeModel:
         ahead = np.arange(left + 1)
         path = found.motion.at(found.position + found.speed * ahead)
         joined = path + (frames[-1] - path[0]) * np.exp(-ahead / HORIZON)[:, None]
-        return self._origin_added(joined[1:])
+        return np.asarray(joined[1:] + self._origin)
 
     def novelty(self, movement: ArrayLike) -> float:
         """How new a movement is. Known ones score under 1.
 
-        It is the distance from its histories to the nearest edges, in frames of their own motion.
+        It is how far its histories miss the best edges, against how far they move in a frame.
         """
         pasts = self._pasts(self._frames(movement, "the movement", self.history))
         squares = [guess.strangeness**2 for guess in self._guesses(pasts)]
@@ -207,8 +200,8 @@ class EpisodeModel:
             raise InputError("The model has learned nothing yet. Call learn(episode) first.")
         return self._learner
 
-    def _origin_added(self, frames: Array) -> Array:
-        return np.asarray(frames + self._origin)
+    def _path(self, chain: list[Guess]) -> Array:
+        return np.asarray(np.concatenate([guess.mean[0] for guess in chain]) + self._origin)
 
     def _frames(self, given: ArrayLike, what: str, least: int) -> Array:
         frames = as_frames(given, what).astype(float)

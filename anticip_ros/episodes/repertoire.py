@@ -15,6 +15,8 @@ SPEEDS = np.geomspace(0.8, 1.25, 9)
 OUTLINE = np.linspace(0, 1, 32)
 LEAD = 0.03
 """Stillness before a motion is what stays within this share of its reach."""
+MARGIN = 25
+"""Frames of that stillness are kept, since a slow start hides in it."""
 
 
 @dataclass
@@ -26,7 +28,16 @@ class Motion:
 
     @cached_property
     def outline(self) -> Array:
-        return _sample(self.keyframes, OUTLINE)
+        return _sample(_trimmed(self.keyframes), OUTLINE)
+
+    @cached_property
+    def duration(self) -> float:
+        return len(_trimmed(self.keyframes)) / len(self.keyframes) * self.frames
+
+    def reaches(self, distance: float) -> float:
+        """The frame at which it is first this far from its start."""
+        keyframe = int((_away(self.keyframes) >= distance).argmax())
+        return keyframe / len(self.keyframes) * self.frames
 
     def at(self, frames: Array) -> Array:
         return _sample(self.keyframes, frames / max(self.frames - 1, 1))
@@ -58,10 +69,10 @@ class Repertoire:
 
     def learn(self, episode: Array, name: str | None) -> str:
         """The name of the motion that the episode performs, which is new if none is like it."""
-        frames = episode[_onset(episode) : len(episode) - _onset(episode[::-1])]
-        if len(frames) < 2:
-            frames = episode
-        name = name or self._alike(frames)
+        frames = _trimmed(episode, MARGIN)
+        keyframes = _sample(frames, np.linspace(0, 1, min(len(frames), MOST_KEYFRAMES)))
+        performed = Motion("", keyframes.astype(np.float32), len(frames))
+        name = name or self._alike(performed)
         while name is None:
             self.named += 1
             if all(motion.name != f"motion_{self.named}" for motion in self.motions):
@@ -72,8 +83,8 @@ class Repertoire:
             # Some room always goes to newcomers, or a full repertoire could never change.
             older = self.motions[: -MOST_MOTIONS // 4]
             del self.motions[int(np.argmin([motion.performances for motion in older]))]
-        keyframes = _sample(frames, np.linspace(0, 1, min(len(frames), MOST_KEYFRAMES)))
-        self.motions.append(Motion(name, keyframes.astype(np.float32), len(frames), earlier + 1))
+        performed.name, performed.performances = name, earlier + 1
+        self.motions.append(performed)
         return name
 
     def recognise(self, start: Array) -> Recognition | None:
@@ -83,12 +94,15 @@ class Repertoire:
         start = start[_onset(start) :]
         ages = np.linspace(0, len(start) - 1, min(len(start), 12)).round().astype(int)
         seen = start[ages]
-        allowed = TOLERANCE * _travel(seen)
-        # The onset of a whole motion is found later than that of its first few frames.
+        allowed = TOLERANCE * float(_distance(seen, seen[:1]))
+        # Where a motion sets off is lost in noise. Where it has come half this far is not.
+        away = _away(start)
+        halfway = (away >= away.max() / 2).argmax()
         step = max(0.5, len(start) / 60)
-        speeds, delays = (each.ravel() for each in np.meshgrid(SPEEDS, step * np.arange(-12, 4)))
+        speeds, shifts = (each.ravel() for each in np.meshgrid(SPEEDS, step * np.arange(-4, 5)))
         fits = []
         for motion in self.motions:
+            delays = motion.reaches(away.max() / 2) - speeds * halfway + shifts
             ends = motion.at((speeds * ages[-1] + delays)[:, None])
             if _distance(ends, seen[-1:]).min() < 2 * allowed:
                 fits.append((*motion.fit(seen, ages, speeds, delays), motion))
@@ -96,7 +110,7 @@ class Repertoire:
         if not fits or fits[0][0] >= allowed:
             return None
         error, speed, delay, motion = fits[0]
-        certain = len(fits) == 1 or fits[1][0] > max(2 * error, allowed / 2)
+        certain = len(fits) == 1 or fits[1][0] > 2 * error + allowed / 10
         # A small error in the speed grows over the rest of the motion, so look closer.
         changes, shifts = (each.ravel() for each in np.meshgrid(*[np.linspace(-1, 1, 15)] * 2))
         changes = 0.06 * changes
@@ -104,21 +118,31 @@ class Repertoire:
         _, speed, delay = motion.fit(seen, ages, speed + changes, delays)
         return Recognition(motion, speed, speed * float(ages[-1]) + delay, certain)
 
-    def _alike(self, frames: Array) -> str | None:
-        outline = _sample(frames, OUTLINE)
+    def _alike(self, performed: Motion) -> str | None:
+        """Each joint must agree: a nod and a shake of the head may share all the others."""
+        travels = np.sqrt(((performed.outline - performed.outline[0]) ** 2).mean(axis=0))
+        allowed = TOLERANCE * (travels + travels.max() / 5) + 1e-12
         errors = {
-            motion.name: float(_distance(motion.outline, outline))
+            motion.name: (((motion.outline - performed.outline) / allowed) ** 2).mean(axis=0).max()
             for motion in self.motions
-            if 0.6 < motion.frames / len(frames) < 1.6
+            if 0.6 < motion.duration / performed.duration < 1.6
         }
         best = min(errors, key=errors.__getitem__, default=None)
-        return best if best and errors[best] <= TOLERANCE * _travel(outline) else None
+        return best if best and errors[best] <= 1 else None
+
+
+def _away(frames: Array) -> Array:
+    return np.asarray(np.linalg.norm(frames - frames[0], axis=1))
 
 
 def _onset(frames: Array) -> int:
     """The last frame of the stillness that the frames begin with."""
-    away = np.linalg.norm(frames - frames[0], axis=1)
+    away = _away(frames)
     return max(int((away > LEAD * away.max()).argmax()) - 1, 0)
+
+
+def _trimmed(frames: Array, margin: int = 0) -> Array:
+    return frames[max(_onset(frames) - margin, 0) : len(frames) - _onset(frames[::-1])]
 
 
 def _sample(frames: Array, phases: Array) -> Array:
@@ -131,7 +155,3 @@ def _sample(frames: Array, phases: Array) -> Array:
 
 def _distance(paths: Array, path: Array) -> Array:
     return np.asarray(np.sqrt(((paths - path) ** 2).mean(axis=(-2, -1))))
-
-
-def _travel(path: Array) -> float:
-    return float(_distance(path, path[:1]))
