@@ -154,14 +154,15 @@ class Agent:
             self.model, rules, available, self._rewards_with_drives(rules), stake
         )
         self._explorer.follow_changes(rules, self.actions)
-        if time < self._watching_until or not self.model.learning:
+        if not self.model.learning:
             return options.exploit()
         free = {a: self.durations.get(a, 0.0) for a in self.explore if a not in without}
         curiosity = self.drives.get("predictive_information")
-        if curiosity and (inquiry := options.inquire(free, curiosity)):
+        watching = time < self._watching_until
+        if curiosity and not watching and (inquiry := options.inquire(free, curiosity)):
             return inquiry if inquiry.decision.value > options.best_value else options.exploit()
         ambitious = bool(self.drives) or any(reward > 0 for reward in self.rewards.values())
-        return options.explore(self._explorer, free, ambitious) or options.exploit()
+        return options.explore(self._explorer, free, ambitious, watching) or options.exploit()
 
     def _rewards_with_drives(self, rules: list[Rule]) -> Callable[[str], float]:
         rewards = dict(self.rewards)

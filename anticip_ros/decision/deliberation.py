@@ -55,7 +55,7 @@ class Deliberation:
         return Choice(Decision(action, value, reason), 0.9 * wait if is_telling else 0.0)
 
     def explore(
-        self, explorer: Explorer, durations: Mapping[str, float], ambitious: bool
+        self, explorer: Explorer, durations: Mapping[str, float], ambitious: bool, watching: bool
     ) -> Choice | None:
         """Try one of the actions in `durations`, unless something good is known here.
 
@@ -71,6 +71,11 @@ class Deliberation:
         }
         threats = self._threats()
         facing = {name: wait for name, wait in threats.items() if wait > 0 and name not in settled}
+        if watching:
+            # Only a threat that has had no answer is worth spoiling what is being watched for.
+            facing = {name: wait for name, wait in facing.items() if self._is_unanswered(name)}
+            if not facing:
+                return None
         if not facing:
             baffled = any(explorer.has_given_up(name) for name in threats if name not in settled)
             if threats and not ambitious and not baffled:
@@ -142,6 +147,10 @@ class Deliberation:
             if loss > HARMFUL * self._stake and name == rule.anchor and name not in self._prospects:
                 threats[name] = max(threats.get(name, 0.0), self._left(name, rule.latest))
         return threats
+
+    def _is_unanswered(self, threat: str) -> bool:
+        memory = self._model.method.memory
+        return all(memory.is_first_since(action, threat) for action in self._prospects)
 
     def _has_time_for(self, duration: float, important: set[str]) -> bool:
         return not duration or all(

@@ -6,12 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from anticip_ros.core.default.history import History
-from anticip_ros.core.default.lattice import ROUNDING, SHORTEST_DELAY
+from anticip_ros.core.default.lattice import FINEST_STEP, ROUNDING, SHORTEST_DELAY
 from anticip_ros.core.default.numerics import TINY, Floats, crowding, pairs_within, spread_indices
 
 WINDOWS_PER_WIDTH = 25
 """With the window's sharpness, how many windows a search over all delays has in effect tried."""
-CONTROLS = 2000
+CONTROLS = 1600
+NARROW = 0.15
+"""The seconds under which a window may fit between the samples of a sensor."""
+BURST = 0.1
+"""Occurrences closer than this share of their mean gap are one occasion."""
+MOST_PER_OCCASION = 7.0
 
 
 class Finding(NamedTuple):
@@ -51,7 +56,11 @@ class Baseline:
             control = self._control(causes, start, end) * width / (end - start)
             by_chance = max(by_chance, control)
         chance = (count / max(trials, TINY) - by_chance) / max(1 - by_chance, TINY)
-        return Finding(_excess(count, trials, by_chance) - price, start, end, chance)
+        # One burst that happens to meet another is a single occasion, however many hits it makes.
+        pause = BURST * self._history.lived_since(causes[0]) / len(causes)
+        occasions = np.count_nonzero(np.diff(causes[hits > 0.1]) > pause)
+        evidence = min(_excess(count, trials, by_chance) - price, MOST_PER_OCCASION * occasions)
+        return Finding(evidence, start, end, chance)
 
     def _hits(self, moments: Floats, start: float, end: float) -> Floats:
         before, through = (
@@ -91,12 +100,20 @@ class Baseline:
     def _control(self, causes: Floats, start: float, end: float) -> float:
         """How often the window is hit from moments like the cause's, at which it did not occur.
 
-        They lie a few differences of gaps away from real ones. So they share whatever sampling
-        grid, drift or pauses the two events have, but not the phase of a rhythm.
+        They lie a gap of either event away from real ones, so they share whatever sampling grid,
+        drift or pauses the two have.
         """
         anchors = causes[spread_indices(len(causes), CONTROLS // 8)]
-        gaps = np.abs(np.concatenate([np.diff(causes, 2), np.diff(self._effects, 2)]))
-        gaps = gaps * (np.arange(len(gaps)) % 2 + 1)
+        width, step = end - start, self._history.lattice.step
+        if width < NARROW:
+            gaps = np.concatenate([np.diff(causes), np.diff(self._effects)])
+            # A gap carries the jitter of two more samples.
+            blur = width / 2 if step == FINEST_STEP else 0.0
+            start, end = start - blur, end + blur
+        else:
+            # Whole gaps would keep the phase of a rhythm, and take it for chance.
+            gaps = np.abs(np.concatenate([np.diff(causes, 2), np.diff(self._effects, 2)]))
+            gaps *= np.arange(len(gaps)) % 2 + 1
         gaps = gaps[gaps > end - start]
         gaps = gaps[spread_indices(len(gaps), CONTROLS // (2 * len(anchors)))]
         moments = (np.concatenate([gaps, -gaps])[:, None] + anchors).ravel()

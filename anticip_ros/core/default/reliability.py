@@ -30,7 +30,7 @@ class Reliability:
 
     @property
     def has_stopped(self) -> bool:
-        return bool(self.belief[0] > 0.5)
+        return bool(self.belief[0] > 0.5 and self.chance < 0.02)
 
     def update(self, ratio: float, change_rate: float) -> None:
         belief = self.belief * (LEVELS * (ratio - 1) + 1)

@@ -38,7 +38,7 @@ class Review:
         types = max(len(history.names), 4)
         self._admit = math.log(types) + 0.5
         """The evidence at which one of so many candidates is more likely real than not."""
-        looks = 1 + effect.reviews / 4
+        looks = 4 + 2 * effect.reviews
         self._establish = math.log(types**2 * looks / method.settings.false_link_rate)
         """The evidence that chance is unlikely to reach for any pair, however long the run."""
 

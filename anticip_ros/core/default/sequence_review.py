@@ -58,7 +58,7 @@ class SequenceReview(Review):
             self._network.remove_context(self._effect, cause, context)
             return
         context.evidence = split.evidence
-        certain = (self._establish - self._admit) / 2 + 1
+        certain = (self._establish - self._admit) / 2
         context.established = merit >= certain - 3 * context.established
         self._fit_with(trials, instead_of=cause).solve(3)
         self._adopt(trials)
