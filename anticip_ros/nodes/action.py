@@ -110,7 +110,7 @@ class ActionNode(BaseNode):
             if response and not response.success:
                 self._fail(name, response.message)
             elif decided:
-                self._events.send(Events(self.get_name(), now, (Event(name, now),)))
+                self._events.send(Events(self.name, now, (Event(name, now),)))
             if response:
                 self._update()
 

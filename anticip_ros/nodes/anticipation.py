@@ -116,7 +116,7 @@ class AnticipationNode(BaseNode):
             self.publish_health()
 
     def _on_events(self, batch: Events) -> None:
-        if batch.source == self.get_name():
+        if batch.source == self.name:
             return
         now = self.process.clock.now()
         events = self._decider.as_actions(batch.events)
@@ -130,7 +130,7 @@ class AnticipationNode(BaseNode):
     def _on_inject(self, message: String) -> None:
         name, now = message.data.strip(), self.process.clock.now()
         if self._intake.admits(name) and self._timeline.add(Event(name, now), now):
-            self._events.send(Events(self.get_name(), now, (Event(name, now),)))
+            self._events.send(Events(self.name, now, (Event(name, now),)))
             self.process.wake_by(self._timeline.next_release)
 
     def _on_acting(self, acting: Acting) -> None:
@@ -157,7 +157,7 @@ class AnticipationNode(BaseNode):
             self._decide(now)
         self._forecasts.update(now, changed, beat)
         if derived:
-            self._events.send(Events(self.get_name(), now, tuple(derived)))
+            self._events.send(Events(self.name, now, tuple(derived)))
         if vigil and vigil.alarms != alarms:
             self.publish_health()
         if (release := self._timeline.next_release) > now:

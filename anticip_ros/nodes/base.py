@@ -21,7 +21,7 @@ from anticip_ros.storage.config import Config, load_config
 class BaseNode(Node):
     def __init__(self, name: str, process: Process) -> None:
         super().__init__(name)
-        self.process = process
+        self.name, self.process = name, process
         self.unreadable: Counter[str] = Counter()
         """Messages on our own topics that were written wrongly."""
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 50)
@@ -106,7 +106,7 @@ class Channel(Generic[Report]):
     """Sends reports to the nodes of this process directly, and to anyone else over DDS."""
 
     def __init__(self, node: BaseNode, topic: Topic[Report]) -> None:
-        self._process, self._topic, self._source = node.process, topic, node.get_name()
+        self._process, self._topic, self._source = node.process, topic, node.name
         self._publisher = node.create_publisher(DiagnosticArray, topic.name, topic.depth)
 
     @property

@@ -40,6 +40,8 @@ def nodes(names: Sequence[str] = tuple(NODES)) -> int:
     def work(process: Process) -> bool:
         for name in names:
             NODES[name](process)
+        # rclpy's first log call takes a tenth of a second, which must not fall on a moving robot.
+        process.nodes[0].get_logger().info(f"Running: {', '.join(names)}.")
         process.spin()
         return True
 

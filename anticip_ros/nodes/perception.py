@@ -62,7 +62,7 @@ class PerceptionNode(BaseNode):
             self._send(events)
         # With no sensor to wait for, injected events need not wait either.
         settled = max(self.perception.settled, 0.0) if self._fed else now
-        self._events.send(Events(self.get_name(), settled), outside=beat)
+        self._events.send(Events(self.name, settled), outside=beat)
         self._reports.send(self._inputs.report(now), outside=beat)
         self.process.wake_by(self.perception.due)
 
@@ -74,7 +74,7 @@ class PerceptionNode(BaseNode):
     def _send(self, events: list[Event]) -> None:
         if events:
             settled = max(self.perception.settled, events[-1].time)
-            self._events.send(Events(self.get_name(), settled, tuple(events)))
+            self._events.send(Events(self.name, settled, tuple(events)))
 
     def _resolved(self, name: str) -> str:
         """Within our namespace, whether or not the name already starts with it."""

@@ -140,7 +140,7 @@ class Process:
         """Hear a topic, from this process at once and from others over DDS."""
 
         def receive(message: DiagnosticArray) -> None:
-            if any(message.header.frame_id == each.get_name() for each in self.nodes):
+            if any(message.header.frame_id == each.name for each in self.nodes):
                 return
             try:
                 report = topic.read(message)

@@ -6,6 +6,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from anticip_ros.nodes.decoding import LAZY_TYPES
 from anticip_ros.nodes.interfaces import message_type
 
 PERCEPTION_NODE = "anticip_perception"
@@ -30,7 +31,7 @@ class Tap:
     ) -> None:
         self.topic, self.type_name = topic, type_name
         self._node, self._receive = node, receive
-        self._kind = message_type(type_name)
+        self._kind, self._lazy = message_type(type_name), LAZY_TYPES.get(type_name)
         self._subscriptions: list[Any] = []
         self._reliable = self._all_latched = self._any_latched = self._heard = False
 
@@ -67,11 +68,11 @@ class Tap:
         """Beside volatile publishers, this subscription is only there for the starting state."""
         if self._all_latched or not self._heard:
             self._heard = True
-            self._receive(message, True)
+            self._receive(self._lazy(message, self._kind) if self._lazy else message, True)
 
     def _on_volatile(self, message: Any) -> None:
         self._heard = True
-        self._receive(message, False)
+        self._receive(self._lazy(message, self._kind) if self._lazy else message, False)
 
     def _subscribe(self, callback: Any, reliable: bool, durability: DurabilityPolicy) -> None:
         qos = QoSProfile(
@@ -79,7 +80,9 @@ class Tap:
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=durability,
         )
-        made = self._node.create_subscription(self._kind, self.topic, callback, qos)
+        made = self._node.create_subscription(
+            self._kind, self.topic, callback, qos, raw=bool(self._lazy)
+        )
         self._subscriptions.append(made)
 
 

@@ -8,7 +8,7 @@ pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped, Twist, TwistStamped
-from ros_support import scan, wait_for
+from ros_support import light_model, scan, wait_for
 from std_msgs.msg import Bool
 from std_srvs.srv import SetBool, Trigger
 
@@ -106,6 +106,24 @@ def test_messages_and_calls_become_events_only_if_they_were_carried_out(ros):
     assert len(requests) == 2 and requests[1].data is True
     wait_for(lambda: "point" in commander.events())
     assert commander.events() == ["lamp", "point"]
+
+
+def test_what_a_stop_kept_from_happening_does_not_count_as_missed(ros, tmp_path):
+    light_model(tmp_path / "model")
+    speeds, events = ros.record("cmd_vel", Twist), ros.events()
+    expected = ros.reports(messages.EXPECTATIONS)
+    clock = ros.clock(speed=1e-3)
+    config = "cruise: {linear: 0.1}\nsafety: {clock_timeout: 30}"
+    ros.start(config=config, model=tmp_path / "model", armed=True, use_sim_time=True)
+    wait_for(lambda: speeds and expected)
+    ros.inject("light")
+    wait_for(lambda: expected[-1].value.expectations)
+    ros.call("anticip/arm", False)
+    clock.offset += 10
+    wait_for(lambda: expected[-1].value.time > 110)
+    ros.inject("end")
+    wait_for(lambda: "end" in events())
+    assert events() == ["light", "end"]
 
 
 def test_a_reflex_interrupts_an_action_and_gives_way_to_the_cruise(ros):
