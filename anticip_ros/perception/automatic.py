@@ -169,6 +169,14 @@ def _number(topic: str, _: Any) -> Rules:
     yield _rule(topic, "", field="data", detector="number")
 
 
+def _reading(field: str) -> Recipe:
+    return Recipe(lambda topic, _: iter([_rule(topic, "", field=field, detector="number")]))
+
+
+def _satellites(topic: str, _: Any) -> Rules:
+    yield _rule(topic, "fix/true", field="status.status >= 0", ends=f"{topic}/fix/false")
+
+
 def _empty(topic: str, _: Any) -> Rules:
     yield _rule(topic, "message", detector="message", rest=0.1)
 
@@ -180,13 +188,17 @@ RECIPES = {
     "geometry_msgs/WrenchStamped": Recipe(_wrench),
     "nav_msgs/Odometry": Recipe(_odometry),
     "sensor_msgs/BatteryState": Recipe(_battery),
+    "sensor_msgs/FluidPressure": _reading("fluid_pressure"),
+    "sensor_msgs/Illuminance": _reading("illuminance"),
     "sensor_msgs/Image": Recipe(_image),
     "sensor_msgs/Imu": Recipe(_imu),
     "sensor_msgs/JointState": Recipe(_joints, layout=lambda message: tuple(message.name)),
     "sensor_msgs/Joy": Recipe(_joy, False, lambda joy: (len(joy.buttons), len(joy.axes))),
     "sensor_msgs/LaserScan": Recipe(_scan),
+    "sensor_msgs/NavSatFix": Recipe(_satellites),
     "sensor_msgs/PointCloud2": Recipe(_cloud),
     "sensor_msgs/Range": Recipe(_range),
+    "sensor_msgs/Temperature": _reading("temperature"),
     "diagnostic_msgs/DiagnosticArray": Recipe(
         _diagnostics, False, lambda array: tuple(status.name for status in array.status)
     ),

@@ -57,9 +57,9 @@ class Survey:
                         self._samples[topic, watch.rule.name].append(value)
 
     def fitted(self) -> list[Fitted]:
-        found = []
+        found, blind = [], self.perception.blind
         for topic, watches in sorted(self._watches.items()):
-            for rule in (watch.rule for watch in watches):
+            for rule in (watch.rule for watch in watches if watch.rule.name not in blind):
                 values = np.array(self._samples[topic, rule.name])
                 finite = values[np.isfinite(values)]
                 usual = tuple(np.percentile(finite, [1, 99]).tolist()) if len(finite) else None

@@ -133,6 +133,19 @@ class Perception:
         return +counts
 
     @property
+    def blind(self) -> dict[str, str]:
+        """The rules that have had messages but never a value, each with a remedy."""
+        remedies = {}
+        for topic, channel in self._channels.items():
+            for rule in (w.rule for w in channel.watches if channel.count and not w.has_value):
+                remedies[rule.name] = f"Check its keys against what {topic} sends."
+                if joint := rule.options.get("joint"):
+                    names = getattr(channel.message, "name", ())
+                    if joint not in names:
+                        remedies[rule.name] = str(not_found("joint", joint, names, where=topic))
+        return remedies
+
+    @property
     def steady(self) -> dict[str, float]:
         """The sensors that have published from the start until now, and the silence to allow."""
         limits = {}

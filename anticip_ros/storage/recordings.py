@@ -114,6 +114,11 @@ def _perceive(
         f"{path}: dropped {count} events of {topic}, which keeps giving new names."
         for topic, count in perception.shed.items()
     )
+    warnings += (
+        f"{path}: the signal of {name!r} was never known. {remedy}"
+        for name, remedy in perception.blind.items()
+        if any(rule.name == name for rule in config.rules)
+    )
     end = max(bag.end, events[-1].time) if events else bag.end
     episode = Episode(str(path), events, end, perception.steady, bag.start, perception.resolutions)
     return Reading([episode], warnings)

@@ -38,11 +38,18 @@ def test_thresholds_are_fitted_to_a_slow_robot_in_a_large_hall(tmp_path, capsys)
 def test_odd_names_stay_names_and_unused_topics_are_listed(tmp_path, capsys):
     topics = {
         "/on": lambda at: joints(["no", "a: #b\n", "1e3"], velocity=[at] * 3),
-        "/fix": lambda at: make("sensor_msgs/NavSatFix"),
+        "/path": lambda at: make("nav_msgs/Path"),
     }
     bag = record(tmp_path / "bag", topics)
     assert events_with_init(capsys, bag, tmp_path / "c.yaml") == anticip(capsys, "events", bag)[1]
-    assert "# /fix: sensor_msgs/msg/NavSatFix" in (tmp_path / "c.yaml").read_text()
+    assert "# /path: nav_msgs/msg/Path" in (tmp_path / "c.yaml").read_text()
+
+
+def test_a_mistyped_joint_is_warned_of_with_those_there_are(tmp_path, capsys):
+    bag = record(tmp_path / "bag", {"/j": lambda at: joints(["elbow"], effort=[at])})
+    config = tmp_path / "c.yaml"
+    config.write_text("events: {strain: {topic: j, signal: effort, joint: elbo, above: 0.5}}")
+    assert "Did you mean 'elbow'" in anticip(capsys, "events", bag, "--config", config)[2]
 
 
 def test_an_edited_config_is_not_overwritten(tmp_path, capsys):

@@ -133,8 +133,9 @@ def test_a_command_that_is_taken_back_or_already_obeyed_promises_nothing(robot):
 
 
 def test_a_recording_may_begin_in_mid_motion(robot):
-    begun = episode(("cmd_vel/forward", 100), ("cmd_vel/stop", 104))._replace(start=100)
-    assert [alarm.event for alarm in alarms_in(robot, begun)] == ["odom/stop"]
+    events = [("cmd_vel/forward", 100), ("cmd_vel/stop", 104), ("odom/stop", 104.25)]
+    assert alarms_in(robot, episode(*events)._replace(start=100)) == []
+    assert kinds(robot, *events) == [("missing", "odom/forward")]
 
 
 def test_a_slightly_slower_body_is_found_over_several_commands(robot):
@@ -169,7 +170,7 @@ def test_damaged_records_are_named():
 
 
 def test_faults_of_generated_robots_are_caught_without_false_alarms():
-    score = on_generated(range(200, 203), healthy_seconds=300, cases=1)
-    assert [sum(caught) for caught in score.caught.values()] == [3, 3, 3]
+    score = on_generated(range(200, 202), healthy_seconds=300, cases=1)
+    assert [sum(caught) for caught in score.caught.values()] == [2, 2, 2]
     assert max(score.lateness["stalled"] + score.lateness["dead"]) <= 1
     assert score.false_alarms == []

@@ -61,6 +61,8 @@ SENSORS = {
         *(0, 1, ["button_1/pressed", "axis_0/positive"]),
     ),
     "float": (lambda v, n: make("std_msgs/Float32", data=v + n()), 0, -2, ["down"]),
+    "lux": (lambda v, n: make("sensor_msgs/Illuminance", illuminance=v + n()), 80, 300, ["up"]),
+    "gps": (lambda v, n: make("sensor_msgs/NavSatFix", status={"status": v}), 0, -1, ["fix/false"]),
     "count": (lambda v, n: make("std_msgs/Int32", data=round(v + 60 * n())), 200, 900, ["up"]),
     "mode": (lambda v, n: make("std_msgs/UInt8", data=v), 1, 3, ["3"]),
     "text": (lambda v, n: make("std_msgs/String", data=v), "idle", "go home", ["go_home"]),
@@ -81,6 +83,11 @@ def test_noise_gives_no_event_and_a_change_gives_its_own(sensor, sigma):
     messages = [build(value, noise) for value in [before] * 400 + [after] * 15]
     assert names(messages[:400]) == []
     assert sorted(names(messages)) == sorted(f"t/{name}" for name in expected)
+
+
+def test_frequent_steps_are_not_taken_for_noise():
+    speeds = np.repeat([0, 0, *[0.3, 0] * 100], 8) + np.random.default_rng(0).normal(0, 0.005, 1616)
+    assert names(map(odometry, speeds)) == ["t/forward", "t/stop"] * 100
 
 
 def test_a_camera_sees_motion():

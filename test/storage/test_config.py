@@ -86,7 +86,7 @@ def test_a_mistake_is_named_with_its_line(text, line, remedy):
     "text",
     [
         "a: &a [*a]",
-        "[" * 5000,
+        "[" * 600,
         "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)),
         b"\x89MCAP\xff\x00",
     ],

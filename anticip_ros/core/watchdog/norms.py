@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from anticip_ros.core.events import is_derived
 from anticip_ros.core.results import DelayDistribution, Link
 from anticip_ros.core.states import (
     DISTANCE,
@@ -96,6 +97,7 @@ class Norm:
             resolution, unseen = record.resolution, 0.4 + 6 / len(record.delays)
         width = self.longest - self.shortest
         self.is_sharp = deviation <= max(0.15, 0.1 * self.delay)
+        self._is_mechanism = _is_mechanism(self.cause, self.effect, effect_is_state)
         self._comes_to_rest = state_of(self.effect) in (DRIVE[1], STEER[1])
         self._is_clockwork = width <= resolution + JITTER and self.trials >= 10
         # Two timers that kept in step may be a sample apart in another run.
@@ -114,14 +116,15 @@ class Norm:
         trials, misses = (kin.trials, kin.misses) if kin else (self.trials, misses)
         chance = (misses + 2 + 2 * math.sqrt(misses)) / (trials + 2)  # At the very most.
         patience = math.log(FALSE_ALARM_ODDS) / math.log(chance) if chance < 0.5 else math.inf
-        self.misses_to_alarm = 1 if self.is_strict else patience
+        # Where speeds vary, a command too small to be an event may keep the robot from stopping.
+        may_creep = self._comes_to_rest and is_command(self.cause) and not self._is_clockwork
+        self.misses_to_alarm = 1 + may_creep if self.is_strict else patience
         self.run = source_of(self.effect) if kin else (self.cause, self.effect)
         """What misses in a row are counted by."""
 
     def suspicion(self, delay: float) -> float:
         """Positive if late and negative if early. Delays in a row that add up to 1 are a fault."""
-        by_the_way = is_command(self.cause) and not is_echo(self.cause, self.effect)
-        if not self.is_sharp or self.confidence < 0.8 or is_command(self.effect) or by_the_way:
+        if not self.is_sharp or self.confidence < 0.8 or not self._is_mechanism:
             return 0.0
         side = 1.0 if delay > self.delay else -1.0
         is_outside = self.is_strict and not self.earliest <= delay <= self.latest
@@ -139,14 +142,24 @@ class Norm:
         return self.is_sharp and self.delay / SHIFT <= delay <= self.delay * 1.1 + JITTER
 
     def _trials_to_trust(self, effect_is_state: bool) -> float:
-        """A clean record proves little: a link that fails once in 50 often has one of 30.
-
-        So a single miss counts only where there is a mechanism to be seen behind the link.
-        """
-        is_geometry = state_of(self.cause) in DISTANCE and state_of(self.effect) in DISTANCE
-        if is_command(self.effect) or is_geometry:
+        if not self._is_mechanism:
             return math.inf
         if is_motion(self.cause):
             is_obeyed = is_echo(self.cause, self.effect)
             return math.inf if not is_obeyed else 5 if self.is_sharp else 15
         return 8 if self.is_sharp else math.inf if effect_is_state else 20
+
+
+def _is_mechanism(cause: str, effect: str, effect_is_state: bool) -> bool:
+    """Whether a link can be the work of the machine, rather than of its route or its driver.
+
+    A clean record proves little, since a link that fails once in 50 often has one of 30. So any
+    other link is judged only by a long run of misses.
+    """
+    if is_command(effect) or (effect_is_state and is_derived(cause)):
+        return False
+    if is_command(cause):
+        return is_echo(cause, effect)
+    if is_motion(cause):
+        return is_motion(effect)
+    return not (state_of(cause) in DISTANCE and state_of(effect) in DISTANCE)

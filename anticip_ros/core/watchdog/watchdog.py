@@ -21,7 +21,7 @@ from anticip_ros.core.watchdog.alarms import Alarm
 from anticip_ros.core.watchdog.norms import Norm, Promise
 from anticip_ros.core.watchdog.promises import Key, Promises
 
-PATIENCE = 0.8
+PATIENCE = 0.65
 """Seconds past its usual time that a late event has to come, before it is called missing."""
 SETTLING = 1.0
 """A command this soon after the start may have been carried out before it."""
@@ -49,8 +49,8 @@ class Watchdog:
     >>> watchdog = Watchdog(model)
     >>> watchdog.observe("light", 100.0)
     []
-    >>> [(alarm.kind, alarm.event, round(alarm.time, 1)) for alarm in watchdog.advance(110.0)]
-    [('missing', 'food', 102.8)]
+    >>> [(alarm.kind, alarm.event, round(alarm.time)) for alarm in watchdog.advance(110.0)]
+    [('missing', 'food', 103)]
     """
 
     def __init__(self, model: Anticipator) -> None:

@@ -5,6 +5,7 @@ from statistics import median
 
 WARM_UP = 10
 RATE = 0.03
+BENDS_IN_A_STEP = 3
 BEND_PER_SIGMA = math.sqrt(6) * math.sqrt(2 / math.pi)
 """The mean size of the second difference of white noise."""
 
@@ -12,16 +13,15 @@ BEND_PER_SIGMA = math.sqrt(6) * math.sqrt(2 / math.pi)
 class Noise:
     """The standard deviation of a signal's noise, while it is about `low` to `high`.
 
-    It rests on second differences, which a ramp leaves alone, and each is capped, so that a step
-    hardly counts.
+    It rests on second differences, which a ramp leaves alone. A few large ones in a row are a
+    step, and do not count.
     """
-
-    __slots__ = ("_before", "_first", "_floor", "_last", "high", "level", "low", "sigma")
 
     def __init__(self, low: float, high: float, scale: float) -> None:
         """`scale` is a size of noise that begins to matter."""
         self.low, self.high = low, high
         self.sigma = 0.0
+        self._outliers = 0
         self.level = math.nan
         """Where the signal began, once that is known."""
         self._floor = scale / 2
@@ -39,9 +39,14 @@ class Noise:
             value = math.nan
         bend = abs(value - 2 * self._last + self._before) / BEND_PER_SIGMA
         self._before, self._last = self._last, value
-        if bend >= 0:
-            cap = 3 * self.sigma + self._floor
-            self.sigma += RATE * ((bend if bend < cap else cap) - self.sigma)
+        cap = 3.5 * self.sigma + self._floor
+        if bend < cap:
+            self._outliers = 0
+            self.sigma += RATE * (bend - self.sigma)
+        elif bend >= cap:
+            self._outliers += 1
+            if self._outliers > BENDS_IN_A_STEP:
+                self.sigma += RATE * (cap - self.sigma)
 
     def _is_near(self, value: float, sigma: float) -> bool:
         return self.low - 4 * sigma < value < self.high + 4 * sigma
