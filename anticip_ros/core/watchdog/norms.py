@@ -88,6 +88,22 @@ class Norm:
         """`kin` sums the records of how the effect's source obeys commands."""
         self.cause, self.effect = promise.cause, promise.effect
         self.trials, misses = (record or promise).trials, (record or promise).misses
+        self.confidence = (self.trials - misses + 1) / (self.trials + 2)
+        self.run = source_of(self.effect) if kin else (self.cause, self.effect)
+        """What misses in a row are counted by."""
+        self._is_mechanism = _is_mechanism(self.cause, self.effect, effect_is_state)
+        self._comes_to_rest = state_of(self.effect) in (DRIVE[1], STEER[1])
+        self._set_windows(promise, record)
+        is_clean = not misses and not (kin and kin.misses > 1)
+        self.is_strict = is_clean and self.trials >= self._trials_to_trust(effect_is_state)
+        # Where speeds vary, a command too small to be an event may keep the robot from stopping.
+        may_creep = self._comes_to_rest and is_command(self.cause) and not self._is_clockwork
+        evidence = kin or record or promise
+        self.misses_to_alarm = (
+            1 + may_creep if self.is_strict else _unlikely_run(evidence.trials, evidence.misses)
+        )
+
+    def _set_windows(self, promise: Promise, record: Record | None) -> None:
         self.shortest, self.delay, self.longest = promise.delays
         deviation, resolution, unseen = (self.longest - self.shortest) / 5, 0.0, 0.3
         if record and len(record.delays) > 1:
@@ -97,8 +113,6 @@ class Norm:
             resolution, unseen = record.resolution, 0.4 + 6 / len(record.delays)
         width = self.longest - self.shortest
         self.is_sharp = deviation <= max(0.15, 0.1 * self.delay)
-        self._is_mechanism = _is_mechanism(self.cause, self.effect, effect_is_state)
-        self._comes_to_rest = state_of(self.effect) in (DRIVE[1], STEER[1])
         self._is_clockwork = width <= resolution + JITTER and self.trials >= 10
         # Two timers that kept in step may be a sample apart in another run.
         phase = max(0.0, resolution - width)
@@ -110,17 +124,6 @@ class Norm:
         unseen *= 3 if self._comes_to_rest else 1 if self.is_sharp else 2
         slack = max(width * unseen, JITTER + min(0.1 * self.delay, 0.5))
         self.earliest, self.latest = self.shortest - phase - slack, self.longest + phase + slack
-        self.confidence = (self.trials - misses + 1) / (self.trials + 2)
-        is_clean = not misses and not (kin and kin.misses > 1)
-        self.is_strict = is_clean and self.trials >= self._trials_to_trust(effect_is_state)
-        trials, misses = (kin.trials, kin.misses) if kin else (self.trials, misses)
-        chance = (misses + 2 + 2 * math.sqrt(misses)) / (trials + 2)  # At the very most.
-        patience = math.log(FALSE_ALARM_ODDS) / math.log(chance) if chance < 0.5 else math.inf
-        # Where speeds vary, a command too small to be an event may keep the robot from stopping.
-        may_creep = self._comes_to_rest and is_command(self.cause) and not self._is_clockwork
-        self.misses_to_alarm = 1 + may_creep if self.is_strict else patience
-        self.run = source_of(self.effect) if kin else (self.cause, self.effect)
-        """What misses in a row are counted by."""
 
     def suspicion(self, delay: float) -> float:
         """Positive if late and negative if early. Delays in a row that add up to 1 are a fault."""
@@ -144,10 +147,17 @@ class Norm:
     def _trials_to_trust(self, effect_is_state: bool) -> float:
         if not self._is_mechanism:
             return math.inf
-        if is_motion(self.cause):
-            is_obeyed = is_echo(self.cause, self.effect)
-            return math.inf if not is_obeyed else 5 if self.is_sharp else 15
+        if is_echo(self.cause, self.effect):
+            return 5 if self.is_sharp else 15
+        if is_motion(self.cause) and is_motion(self.effect):
+            return math.inf  # Two sensors of one motion disagree whenever it is slight.
         return 8 if self.is_sharp else math.inf if effect_is_state else 20
+
+
+def _unlikely_run(trials: int, misses: int) -> float:
+    """How many misses in a row good health would hardly ever give."""
+    chance = (misses + 2 + 2 * math.sqrt(misses)) / (trials + 2)  # At the very most.
+    return math.log(FALSE_ALARM_ODDS) / math.log(chance) if chance < 0.5 else math.inf
 
 
 def _is_mechanism(cause: str, effect: str, effect_is_state: bool) -> bool:
@@ -159,7 +169,8 @@ def _is_mechanism(cause: str, effect: str, effect_is_state: bool) -> bool:
     if is_command(effect) or (effect_is_state and is_derived(cause)):
         return False
     if is_command(cause):
-        return is_echo(cause, effect)
+        is_switch = effect_is_state and not is_motion(effect) and state_of(effect) not in DISTANCE
+        return is_switch or is_echo(cause, effect)
     if is_motion(cause):
         return is_motion(effect)
     return not (state_of(cause) in DISTANCE and state_of(effect) in DISTANCE)
