@@ -7,6 +7,7 @@ same on any machine, and goes on exactly after a save.
 from collections import deque
 from typing import Any
 
+from anticip_ros.core.default.background_review import BackgroundReview
 from anticip_ros.core.default.cause_review import CauseReview
 from anticip_ros.core.default.causes import Cause
 from anticip_ros.core.default.effects import Effect
@@ -23,7 +24,15 @@ ATTENTIVE_GROWTH, ATTENTIVE_LONGEST = 0.12, 96
 CASUAL_GROWTH, CASUAL_LONGEST = 0.7, 256
 """An effect is reviewed when its data has grown by that share, or by that many occurrences."""
 
-PRICES = {"discover": 0.7, "tune": 1.4, "rival": 0.7, "contest": 1.8, "extend": 1.5, "verify": 2.2}
+PRICES = {
+    "discover": 0.7,
+    "tune": 1.4,
+    "rival": 0.7,
+    "contest": 1.8,
+    "extend": 1.5,
+    "verify": 2.2,
+    "background": 1.4,
+}
 """Roughly the milliseconds of each step."""
 SAVINGS = 500.0
 INCOME = 0.014
@@ -47,8 +56,9 @@ class Agenda:
         if effect.name in self._waiting:
             return
         effect.news = 0.0
-        if effect.name in self._method.actions:
-            return  # The robot chooses its actions, and has no need to foresee them.
+        # The robot chooses its actions, and an omission is foreseen through what it omits.
+        if effect.name in self._method.actions or effect.is_omission:
+            return
         effect.reviews += 1
         effect.salient = self._is_salient(effect)
         steps: list[Step] = [
@@ -57,6 +67,9 @@ class Agenda:
             if effect.reviews % 4 == 0 or not cause.is_settled()
         ]
         steps += [["discover", effect.name, start] for start in self._chunks()]
+        if effect.reviews % 3 == 0 and effect.background.unexplained > 20:
+            chunks = self._chunks()
+            steps.append(["background", effect.name, chunks[effect.reviews // 3 % len(chunks)]])
         self._waiting[effect.name] = len(steps)
         (self._urgent if effect.salient else self._routine).extend(steps)
 
@@ -70,7 +83,7 @@ class Agenda:
             most -= 1
             kind, name, *arguments = queue.popleft()
             effect = self._network.effects[name]
-            if kind == "discover" or arguments[0] in effect.causes:
+            if kind in ("discover", "background") or arguments[0] in effect.causes:
                 self._spent += PRICES[kind]
                 further = getattr(self, f"_{kind}")(effect, now, *arguments)
                 queue.extendleft([step[0], name, *step[1:]] for step in reversed(further))
@@ -81,7 +94,7 @@ class Agenda:
                 self._schedule(effect)
 
     def _can_afford(self) -> bool:
-        types = len(self._network.effects)
+        types = self._network.observed_types
         scale = max(types / 50, 1)
         income = INCOME * max(scale, (2 * FEW_TYPES / types) ** 3)
         # A robot that acts on what it learns has few events, and cannot wait.
@@ -94,6 +107,10 @@ class Agenda:
         review = CauseReview(self._method, self._network, effect, now)
         cause = review.discover(self._rows(start))
         return [["tune", cause.name, True]] if cause else []
+
+    def _background(self, effect: Effect, now: float, start: int) -> list[Step]:
+        BackgroundReview(self._method, self._network, effect, now).fit(self._rows(start))
+        return []
 
     def _tune(self, effect: Effect, now: float, name: str, is_new: bool) -> list[Step]:
         cause = effect.causes[name]
@@ -112,7 +129,7 @@ class Agenda:
             cause.contested_at = trials
         elif effect.reviews % (4 if effect.salient else 16) == 0:
             steps += [["rival", name, start, effect.reviews // 4] for start in self._chunks()]
-        if self._method.settings.sequences and name != effect.name:
+        if self._method.settings.sequences and (name != effect.name or cause.delays.is_sharp):
             steps += self._sequence_steps(cause, search=effect.salient or bool(steps))
         if is_new and cause.plain.established:
             steps.append(["discover", cause.row - cause.row % TYPES_PER_STEP])
@@ -160,7 +177,7 @@ class Agenda:
     def _is_salient(self, effect: Effect) -> bool:
         """Equation 12 with a margin, as a matter of attention: no event is ever dropped."""
         totals = self._network.history.totals
-        if len(totals) <= FEW_TYPES or not self._method.settings.saliency:
+        if self._network.observed_types <= FEW_TYPES or not self._method.settings.saliency:
             return True
         if effect.name in self._method.rewarded:
             return True

@@ -209,6 +209,5 @@ class CauseReview(Review):
     def _count_background(self) -> None:
         fit, effect = self._fit, self._effect
         doubted = sum((1 - each.cause.lean) * float(each.shares.sum()) for each in fit.trials)
-        effect.count = len(self._effects)
-        effect.unexplained = float(fit.unexplained.sum()) + doubted
-        effect.counted_since = self._history.lived - self._lived
+        unexplained = float(fit.unexplained.sum()) + doubted
+        effect.background.recount(len(self._effects), unexplained, self._lived)

@@ -1,6 +1,7 @@
 """A delay distribution of any shape, and its estimate from weighted delays."""
 
 from bisect import bisect_left
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,11 @@ class Delays:
         self._densities: list[float] = self.densities.tolist()
         self.start, self.end = self._edges[0], self._edges[-1]
         self.earliest, self.typical, self.latest = (self.quantile(q) for q in (0.005, 0.5, 0.995))
+
+    @cached_property
+    def is_sharp(self) -> bool:
+        """Whether nine delays in ten lie within about a tenth of the typical one."""
+        return self.quantile(0.95) - self.quantile(0.05) < 0.2 * self.typical
 
     def density(self, delay: float) -> float:
         return self._densities[bisect_left(self._edges, delay - ROUNDING)]
@@ -96,7 +102,7 @@ def estimate_delays(delays: Floats, weights: Floats, step: float) -> tuple[Delay
     by_length = np.rint(first - 1 + (last - first + 1) / CELLS * np.arange(CELLS + 1))
     cuts = np.unique(np.concatenate([by_length, by_mass.clip(first, last)]))
     counts = np.append(0.0, ranks)[ticks.searchsorted(cuts, side="right")]
-    masses, optimism = _average_over_steps(cuts, counts - counts[0])
+    masses, optimism = average_over_steps(cuts, counts - counts[0])
 
     spacing = (last - first) / (count + 1)
     below = first - 1 - _tail_reach(max(inner_first - first, min(spacing, 0.02 * first)), first)
@@ -116,7 +122,7 @@ def _tail_reach(spacing: float, delay: float) -> Floats:
     return np.asarray(np.ceil(reach))
 
 
-def _average_over_steps(cuts: Floats, counts: Floats) -> tuple[Floats, float]:
+def average_over_steps(cuts: Floats, counts: Floats) -> tuple[Floats, float]:
     """Each cell's share, and the fit's optimism, from the running count at each cut."""
     total = counts[-1]
     in_cell, widths = counts[1:] - counts[:-1], cuts[1:] - cuts[:-1]

@@ -55,6 +55,9 @@ class Baseline:
         if _excess(count, trials, by_chance) - price >= enough:
             control = self._control(causes, start, end) * width / (end - start)
             by_chance = max(by_chance, control)
+            if width < NARROW:
+                # Sharpness that earns nothing against the controls is not paid for either.
+                price = search_price(by_chance / self._rate, end)
         chance = (count / max(trials, TINY) - by_chance) / max(1 - by_chance, TINY)
         # One burst that happens to meet another is a single occasion, however many hits it makes.
         pause = BURST * self._history.lived_since(causes[0]) / len(causes)
@@ -118,7 +121,7 @@ class Baseline:
         gaps = gaps[spread_indices(len(gaps), CONTROLS // (2 * len(anchors)))]
         moments = (np.concatenate([gaps, -gaps])[:, None] + anchors).ravel()
         moments = moments[(moments >= causes[0]) & (self._history.room(moments) >= end)]
-        reach = end - start - ROUNDING
+        reach = min(end - start, NARROW) - ROUNDING
         moments = moments[
             causes.searchsorted(moments - reach) == causes.searchsorted(moments + reach)
         ]

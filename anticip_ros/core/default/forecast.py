@@ -1,29 +1,33 @@
 """The chance of an event soon: from what is pending, and from causes that are yet to come."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from anticip_ros.core.default.effects import Effect
-from anticip_ros.core.default.lattice import FINEST_STEP, LONGEST_DELAY
 from anticip_ros.core.default.network import Network
 from anticip_ros.core.default.numerics import Floats
 from anticip_ros.core.events import missed_event
 
 LINKS_FOLLOWED = 3
-POINTS = 48
+POINTS = 32
+NEGLIGIBLE = 1e-6
+_SHARES_AHEAD = np.linspace(0, 1, POINTS + 1)
+_SHARES_BETWEEN = (np.arange(POINTS + 1) - 0.5) / POINTS
+_BETWEEN = np.maximum(np.arange(POINTS + 1) - np.arange(POINTS)[:, None], 0)
+"""[stretch, point]: an index into `_SHARES_BETWEEN`, for the time from its middle to the point."""
 
 
-def chance_within(network: Network, effect: Effect, now: float, within: float) -> float:
-    lattice = network.history.lattice
-    within = min(within, 1e6 * LONGEST_DELAY)
-    if missed_event(effect.name) or any(
+def chance_within(projection: "Projection", effect: Effect) -> float:
+    now, within, lattice = projection.now, projection.within, projection.lattice
+    if effect.is_omission or any(
         cause.delays.earliest + lattice.step < within and cause.name != effect.name
         for cause in effect.causes.values()
     ):
-        curves = _Projection(network, now, within).curves(effect, LINKS_FOLLOWED, first_only=True)
+        curves = projection.curves(effect, LINKS_FOLLOWED)
         return float(1 - np.prod(1 - curves[1:, -1].clip(0, 1)) * np.exp(-curves[0, -1]))
-    silence = math.exp(-background_hazard(effect, lattice.step) * within)
+    silence = math.exp(-effect.background.expected(now, within))
     for trial, elapsed, factor in effect.pending.outlook(now):
         delays = trial.cause.delays
         until = lattice.floor(now - trial.time + within)
@@ -31,50 +35,65 @@ def chance_within(network: Network, effect: Effect, now: float, within: float) -
     return min(max(1 - silence, 0.0), 1.0)
 
 
-def background_hazard(effect: Effect, step: float) -> float:
-    """On a grid an event comes at most once a step, which leaves fewer steps without it."""
-    rate = effect.background()
-    return rate if step == FINEST_STEP else -math.log1p(-min(rate * step, 0.99)) / step
+class Projection:
+    """What lies within some seconds of one moment. It is shared by the questions about them."""
 
-
-class _Projection:
     def __init__(self, network: Network, now: float, within: float) -> None:
-        self._network, self._now = network, now
-        self._ahead = np.linspace(0, within, POINTS + 1)
+        self._network, self.lattice = network, network.history.lattice
+        self.now, self.within = now, within
         self._known: dict[tuple[str, int], Floats] = {}
+        self._own: dict[str, Floats] = {}
 
-    def curves(self, effect: Effect, depth: int, first_only: bool = False) -> Floats:
+    @cached_property
+    def _ahead(self) -> Floats:
+        return _SHARES_AHEAD * self.within
+
+    def curves(self, effect: Effect, depth: int) -> Floats:
         """Rows over the time ahead. The first is the expected count from independent sources, and
         each other is the chance that one pending trial has led to the effect."""
-        if (effect.name, depth) in self._known:
-            return self._known[effect.name, depth]
+        if (effect.name, depth) not in self._known:
+            self._known[effect.name, depth] = self._curves(effect, depth)
+        return self._known[effect.name, depth]
+
+    def _curves(self, effect: Effect, depth: int) -> Floats:
         if depth == 0:
-            return np.asarray(effect.mean_rate() * self._ahead[None])
+            # An event that keeps to its causes is not due at just any moment.
+            soonest = min((cause.delays.earliest for cause in effect.causes.values()), default=0)
+            background = effect.background
+            extra = (background.mean_rate() - background.usual_rate()) * (soonest < self.within)
+            return np.asarray(self._direct(effect).sum(axis=0)[None] + extra * self._ahead)
         if absent := self._network.effects.get(missed_event(effect.name) or ""):
             return self._omissions(effect, absent)
-        step = self._network.history.lattice.step
-        rows = [background_hazard(effect, step) * self._ahead]
-        for trial, elapsed, factor in effect.pending.outlook(self._now):
-            arrived = trial.cause.delays.up_to(elapsed + self._ahead)
-            rows.append(factor * (arrived - arrived[0]))
+        rows = list(self._direct(effect))
         for cause in effect.causes.values():
-            if cause.delays.earliest >= self._ahead[-1] or (
-                first_only and cause.name == effect.name
-            ):
-                continue
-            sources = np.diff(self.curves(self._network.effects[cause.name], depth - 1))
-            delays = self._ahead[:, None] - (self._ahead[1:] + self._ahead[:-1]) / 2
-            brought = sources @ cause.delays.up_to(delays).T * (cause.lean * cause.overall_chance())
-            rows[0] = rows[0] + brought[0]
-            rows.extend(brought[1:])
-        self._known[effect.name, depth] = np.array(rows)
-        return self._known[effect.name, depth]
+            # The first occurrence of the event that is asked about cannot come from a later one.
+            is_asked = cause.name == effect.name and depth == LINKS_FOLLOWED
+            if cause.delays.earliest < self.within and not is_asked:
+                sources = self.curves(self._network.effects[cause.name], depth - 1)
+                arrived = cause.delays.up_to(_SHARES_BETWEEN * self.within)[_BETWEEN]
+                chance = cause.lean * cause.overall_chance()
+                brought = (sources[:, 1:] - sources[:, :-1]) @ arrived * chance
+                rows[0] = rows[0] + brought[0]
+                rows.extend(brought[1:])
+        return np.array(rows)
+
+    def _direct(self, effect: Effect) -> Floats:
+        """The rows for the background and for what is pending."""
+        if effect.name not in self._own:
+            rows = [effect.background.expected(self.now, self.within) * _SHARES_AHEAD]
+            for trial, elapsed, factor in effect.pending.outlook(self.now):
+                until = self.lattice.floor(self.now - trial.time + self.within)
+                arrived = trial.cause.delays.up_to(elapsed + (until - elapsed) * _SHARES_AHEAD)
+                if factor * (arrived[-1] - arrived[0]) > NEGLIGIBLE:
+                    rows.append(factor * (arrived - arrived[0]))
+            self._own[effect.name] = np.array(rows)
+        return self._own[effect.name]
 
     def _omissions(self, omission: Effect, absent: Effect) -> Floats:
         soonest = min((cause.delays.latest for cause in absent.causes.values()), default=0.0)
-        rows = [omission.mean_rate() * np.maximum(self._ahead - soonest, 0)]
-        for trial, elapsed, factor in absent.pending.outlook(self._now):
-            if trial.deadline is not None and trial.deadline >= self._now:
+        rows = [omission.background.mean_rate() * np.maximum(self._ahead - soonest, 0)]
+        for trial, elapsed, factor in absent.pending.outlook(self.now):
+            if trial.deadline is not None and trial.deadline >= self.now:
                 failure = 1 - factor * trial.cause.delays.beyond(elapsed)
-                rows.append(failure * (self._now + self._ahead >= trial.deadline))
+                rows.append(failure * (self.now + self._ahead >= trial.deadline))
         return np.array(rows)

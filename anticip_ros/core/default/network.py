@@ -1,7 +1,6 @@
 """The learned causes of every effect, and the trials that are open between them."""
 
 import heapq
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -23,17 +22,18 @@ class Network:
         self.history = History()
         self.calibration = Calibration()
         self.effects: dict[str, Effect] = {}
+        self.observed_types = 0
+        """How many of the effects are not omissions."""
         self.awaited: dict[str, Effect] = {}
         """The effects that have open trials."""
         self._triggers: dict[str, list[tuple[Effect, Cause, Context]]] = {}
         self._expiries: list[tuple[float, str]] = []
 
-    def add_effect(self, name: str) -> Effect:
-        effect = self.effects[name] = Effect(name, self.history.add_type(name), self.history)
+    def add_effect(self, name: str, row: int | None = None) -> Effect:
+        row = self.history.add_type(name) if row is None else row
+        effect = self.effects[name] = Effect(name, row, self.history, self._method.memory)
+        self.observed_types += not effect.is_omission
         return effect
-
-    def causes(self) -> Iterator[tuple[Effect, Cause]]:
-        return ((each, cause) for each in self.effects.values() for cause in each.causes.values())
 
     def add_cause(self, effect: Effect, cause: Cause) -> None:
         effect.causes[cause.name] = cause
@@ -87,7 +87,7 @@ class Network:
 
     def explain(self, effect: Effect, time: float) -> float:
         """Let an occurrence settle its cue. Returns the share of it that nothing explains."""
-        shares = effect.pending.share_out(time, effect.background())
+        shares = effect.pending.share_out(time, effect.background.rate(time))
         waiting = [trial for trial in shares if trial.deadline is not None]
         if waiting:
             # Oldest first, so that overlapping trials each get their own.
@@ -167,6 +167,8 @@ class Network:
         for effect in list(self.awaited.values()):
             for trial in list(effect.pending.trials):
                 self._conclude(effect, trial, now)
+        for effect in self.effects.values():
+            effect.background.new_episode()
         self._expiries.clear()
         self.history.end_episode()
 
@@ -201,7 +203,7 @@ class Network:
         self.history.restore(state["history"])
         self.calibration.restore(state["calibration"])
         for row, name in enumerate(self.history.names):
-            effect = self.effects[name] = Effect(name, row, self.history)
+            effect = self.add_effect(name, row)
             effect.restore(state["effects"][row])
             for cause in list(effect.causes.values()):
                 self.add_cause(effect, cause)

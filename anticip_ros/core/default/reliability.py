@@ -6,12 +6,12 @@ import numpy as np
 
 from anticip_ros.core.default.numerics import Floats
 
-LEVELS = np.sin(np.linspace(0, np.pi / 2, 33)) ** 2
-"""Even steps of Jeffreys' prior, from never to always."""
+LEVELS = 0.997 * np.sin(np.linspace(0, np.pi / 2, 33)) ** 2
+"""Even steps of Jeffreys' prior, from never to all but always."""
 PRIOR = np.full(len(LEVELS), 0.75 / len(LEVELS))
 PRIOR[[0, -1]] += 0.125
-AFTER_A_CHANGE = PRIOR / 2
-AFTER_A_CHANGE[0] += 0.5
+AFTER_A_CHANGE = 0.35 * PRIOR
+AFTER_A_CHANGE[0] += 0.65
 TRIALS_REPLAYED = 24
 
 

@@ -14,13 +14,14 @@ from anticip_ros.core.default.network import Network
 from anticip_ros.core.default.reliability import Reliability
 from anticip_ros.core.method import Method
 
-SPAN = 256
-"""How many of an effect's latest occurrences are fitted."""
 ENOUGH_TRIALS = 10
 """Once history has been dropped, what is known outweighs fewer trials than this."""
 
 
 class Review:
+    span = 256
+    """How many of an effect's latest occurrences are fitted."""
+
     def __init__(self, method: Method, network: Network, effect: Effect, now: float) -> None:
         self._method, self._network, self._effect, self._now = method, network, effect, now
         self._history = history = network.history
@@ -28,8 +29,8 @@ class Review:
         rows = [effect.row, *map(self._added_row, contexts)]
         self._since = max(history.complete_since(row) for row in rows)
         self._effects = history.occurrences(effect.row, self._since)
-        if len(self._effects) > SPAN:
-            self._since, self._effects = self._effects[-SPAN - 1], self._effects[-SPAN:]
+        if len(self._effects) > self.span:
+            self._since, self._effects = self._effects[-self.span - 1], self._effects[-self.span :]
         self._is_partial = self._since > 0
         self._lived = max(history.lived_since(self._since), SHORTEST_DELAY)
         self._trials = {name: self._trials_of(cause) for name, cause in effect.causes.items()}

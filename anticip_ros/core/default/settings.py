@@ -9,7 +9,7 @@ from anticip_ros.errors import InputError
 class DefaultSettings:
     false_link_rate: float = 0.05
     """The chance of ever listing a link between unrelated events, over all pairs."""
-    change_rate: float = 0.0025
+    change_rate: float = 0.002
     """The chance at each trial that a cause's reliability has changed. 0 never forgets."""
     saliency: bool = True
     """Among many event types, look for the causes of commonplace ones less often."""

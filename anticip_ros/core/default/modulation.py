@@ -1,0 +1,112 @@
+"""An event that sets the pace of another's background: holding it back, or stirring it up.
+
+A link brings one effect. This covers what a link cannot: none for a while, or many.
+"""
+
+import math
+from bisect import bisect_left
+from typing import NamedTuple
+
+import numpy as np
+
+from anticip_ros.core.default.delays import average_over_steps
+from anticip_ros.core.default.history import History
+from anticip_ros.core.default.lattice import ROUNDING, SHORTEST_DELAY
+from anticip_ros.core.default.numerics import TINY, Floats, coin_likelihood, x_log_x
+
+OCTAVES = 0.0625 * 2.0 ** np.arange(15)
+CELLS = 28
+HELD_BACK = 0.5
+"""Under this share of its usual rate, an event counts as prevented."""
+
+
+class Modulator(NamedTuple):
+    name: str
+    edges: list[float]
+    """Seconds since its last occurrence, from zero."""
+    areas: list[float]
+    """Up to each edge, the integral of the effect's rate as a multiple of its usual one."""
+    beyond: float
+    """That multiple after the last edge."""
+    gain: float
+    """In nats."""
+    quiet_for: float = 0.0
+    """For how long it holds the effect back, if it does."""
+    quiet_evidence: float = 0.0
+    trials: int = 0
+
+    def area(self, lag: float) -> float:
+        if lag >= self.edges[-1]:
+            return self.areas[-1] + self.beyond * (lag - self.edges[-1])
+        cell = max(bisect_left(self.edges, lag), 1)
+        share = (self.edges[cell] - lag) / (self.edges[cell] - self.edges[cell - 1])
+        return self.areas[cell] - share * (self.areas[cell] - self.areas[cell - 1])
+
+
+def find_modulator(
+    history: History, rows: range, effect: int, times: Floats, weights: Floats, since: float
+) -> Modulator | None:
+    """The type whose last occurrence says most about when the weighted occurrences come."""
+    probes = since + (history.now - since) * (np.arange(len(times)) * 0.6180339887 % 1)
+    probes = np.sort(probes[history.room(probes) > 0])
+    if len(probes) < len(times) / 4:
+        return None
+    seen = _per_octave(history, rows, times, weights)
+    usual = _per_octave(history, rows, probes, np.ones(len(probes)))
+    scores = coin_likelihood(seen, seen + usual).sum(axis=1)
+    scores -= coin_likelihood(weights.sum(), weights.sum() + len(probes))
+    promising = [rows[i] for i in np.argsort(-scores, kind="stable")[:3] if scores[i] > 9]
+    fits = [_fit(history, row, times, weights, since) for row in promising if row != effect]
+    return max(filter(None, fits), key=lambda each: each.gain, default=None)
+
+
+def _per_octave(history: History, rows: range, moments: Floats, weights: Floats) -> Floats:
+    lags = history.lags(rows, moments, history.counts_before(rows, moments - SHORTEST_DELAY))[0]
+    bins = len(OCTAVES) + 1
+    cells = OCTAVES.searchsorted(lags) + bins * np.arange(len(rows))[:, None]
+    counts = np.bincount(cells.ravel(), np.tile(weights, len(rows)), bins * len(rows))
+    return np.asarray(counts.reshape(-1, bins))
+
+
+def _fit(
+    history: History, row: int, times: Floats, weights: Floats, since: float
+) -> Modulator | None:
+    causes = history.occurrences(row, since)
+    if len(causes) < 5 or history.complete_since(row) > since:
+        return None
+    spans = np.minimum(np.diff(causes, append=np.inf), history.room(causes))
+    step = history.lattice.step
+    reach = float(np.quantile(spans, 0.9))
+    edges = np.unique(np.rint(np.linspace(0, 1, CELLS) ** 1.5 * reach / step)) * step
+    lived = history.lived_since(since)
+    exposure = np.append(np.minimum(spans, edges[:, None]).sum(axis=1), lived + step) / step
+    if len(edges) < 3 or np.diff(exposure).min() < 1:
+        return None
+
+    def up_to_edges(lags: Floats) -> Floats:
+        cells = (edges + ROUNDING).searchsorted(lags).clip(1, None)
+        return np.asarray(np.bincount(cells, weights, len(edges) + 1).cumsum())
+
+    rows = range(row, row + 1)
+    lags = history.lags(rows, times, history.counts_before(rows, times - SHORTEST_DELAY))[0, 0]
+    after = up_to_edges(lags)
+    masses, optimism = average_over_steps(exposure, after)
+    rates = masses / np.diff(exposure) * exposure[-1]
+    gain = float(np.diff(after) @ np.log(rates)) - optimism
+    areas = np.append(0.0, (rates[:-1] * np.diff(edges)).cumsum())
+    found = Modulator(history.names[row], edges.tolist(), areas.tolist(), float(rates[-1]), gain)
+
+    # To be listed as preventing, it must leave fewer occurrences after it than just before it,
+    # which no drift or grid can fake.
+    quiet = int(np.argmax(np.append(rates[:-1], np.inf) > HELD_BACK))
+    before = up_to_edges(history.waits(rows, times + SHORTEST_DELAY)[0])[quiet]
+    if before <= after[quiet]:
+        return found
+    both = after[quiet] + before
+    lopsided = coin_likelihood(after[quiet], both) + both * math.log(2)
+    usual = after[-1] * exposure[quiet] / exposure[-1]
+    scarce = x_log_x(after[quiet]) - after[quiet] * (math.log(usual + TINY) + 1) + usual
+    evidence = float(min(lopsided, scarce)) - math.log(CELLS)
+    return found._replace(
+        quiet_for=float(edges[quiet]), quiet_evidence=evidence, trials=len(causes)
+    )
