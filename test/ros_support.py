@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from signal import SIGINT, SIGKILL
@@ -166,6 +167,10 @@ class Ros:
 
     def __exit__(self, *_):
         for program in self._programs:
+            program.signal(SIGINT)  # A killed process leaves its shared memory behind.
+        for program in self._programs:
+            with suppress(subprocess.TimeoutExpired):
+                program.wait(5)
             program.kill()
             if os.environ.get("PYTEST_CURRENT_TEST"):  # It is shown if the test has failed.
                 print(program.output)

@@ -8,7 +8,7 @@ from std_srvs.srv import Trigger
 
 from anticip_ros.core.events import Event
 from anticip_ros.decision.agent import Agent
-from anticip_ros.nodes.base import BaseNode, Channel
+from anticip_ros.nodes.base import BaseNode, Channel, starting_model
 from anticip_ros.nodes.deciding import Decider
 from anticip_ros.nodes.forecasts import Forecasts
 from anticip_ros.nodes.intake import Intake
@@ -20,7 +20,6 @@ from anticip_ros.nodes.saving import ModelFile, Saver
 from anticip_ros.nodes.subscriptions import PERCEPTION_NODE
 from anticip_ros.nodes.timeline import BREAK, Timeline
 from anticip_ros.nodes.vigil import Vigil
-from anticip_ros.storage.resuming import resumed
 
 INJECT_DEPTH = 5000
 BACKLOG, SLICE = 50, 0.005
@@ -51,7 +50,7 @@ class AnticipationNode(BaseNode):
         frame = self.setting("marker_frame", config.acting.base.frame, "The frame of the markers.")
 
         self._file = ModelFile(path, writing=learning)
-        model = resumed(path, config) if path and path.exists() else config.new_model()
+        model = starting_model(path, config)
         model.new_episode()
         acting = config.acting
         model.declare(acting.actions, acting.rewards)
@@ -98,7 +97,7 @@ class AnticipationNode(BaseNode):
         self._think(now, beat)
 
     def on_jump(self) -> None:
-        self.get_logger().warning("The clock has jumped. Starting a new episode.")
+        self.get_logger().warning("The clock has jumped, or we stalled. Starting a new episode.")
         self._end_episode()
         self._decider.reset()
 

@@ -11,11 +11,17 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from std_srvs.srv import SetBool
 
+from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.errors import InputError
 from anticip_ros.nodes.messages import Report, Topic, write_health
 from anticip_ros.nodes.process import Process
 from anticip_ros.nodes.reports import Health
 from anticip_ros.storage.config import Config, load_config
+from anticip_ros.storage.resuming import resumed
+
+
+def starting_model(path: Path | None, config: Config) -> Anticipator:
+    return resumed(path, config) if path and path.exists() else config.new_model()
 
 
 class BaseNode(Node):

@@ -6,6 +6,8 @@ from collections import deque
 
 WALL_JUMP = 0.1
 """Seconds by which the system clock must be set, to count as a jump."""
+WALL_STALL = 2.0
+"""After a longer stall, the messages that have queued up no longer tell when things happened."""
 SIM_JITTER = 0.1
 SIM_LEAP = 60.0
 CONFLICT_WINDOW = 2.0
@@ -45,6 +47,7 @@ class WallClock(Clock):
     def __init__(self) -> None:
         super().__init__()
         self._offset = time.time() - time.monotonic()
+        self._checked = math.inf
 
     def now(self) -> float:
         return time.monotonic() + self._offset
@@ -54,9 +57,11 @@ class WallClock(Clock):
 
     def check(self) -> None:
         before, wall, after = self.now(), time.time(), self.now()
-        if not before - WALL_JUMP <= wall <= after + WALL_JUMP:
+        stalled = before - self._checked > WALL_STALL
+        if stalled or not before - WALL_JUMP <= wall <= after + WALL_JUMP:
             self._offset += wall - after
             self.jumps += 1
+        self._checked = self.now()
 
 
 class SimClock(Clock):

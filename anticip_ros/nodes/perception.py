@@ -1,19 +1,21 @@
 """The perception node: finds the robot's topics, and turns their messages into events."""
 
+import math
 import time
 from dataclasses import replace
 from typing import Any
 
 from anticip_ros.core.events import Event
 from anticip_ros.errors import InputError
-from anticip_ros.nodes.base import BaseNode, Channel
+from anticip_ros.nodes.base import BaseNode, Channel, starting_model
+from anticip_ros.nodes.clocks import WALL_STALL, WallClock
 from anticip_ros.nodes.inputs import Input, InputWatch
 from anticip_ros.nodes.messages import EVENTS, INPUTS
 from anticip_ros.nodes.process import Process
 from anticip_ros.nodes.reports import Events, Health
 from anticip_ros.nodes.subscriptions import PERCEPTION_NODE, Tap
 from anticip_ros.perception.perception import Perception
-from anticip_ros.storage.resuming import perception_of, resumed
+from anticip_ros.storage.resuming import perception_of
 
 DISCOVERY_PERIOD = 0.5
 
@@ -23,20 +25,24 @@ class PerceptionNode(BaseNode):
         """Without discovery it subscribes to nothing, and perceives what `feed` is given."""
         super().__init__(PERCEPTION_NODE, process)
         config, path = self.read_config(), self.model_path()
-        settings = (
-            perception_of(resumed(path, config)) if path and path.exists() else config.perception
-        )
+        model = starting_model(path, config)
+        settings = perception_of(model)
+        self._prefix = f"{self.get_namespace().rstrip('/')}/"
         # As in `anticip learn`, a bag is not held to the sensors of other recordings.
         self.perception = Perception(settings if discover else replace(settings, steady={}))
-        required = [name.lstrip("/") for name in self.perception.required_topics if discover]
-        quiet = [name.lstrip("/") for name in settings.quiet_topics]
-        self._inputs = InputWatch(required, quiet, config.acting.safety)
+        self._spellings = {self._relative(name): name for name in self.perception.required_topics}
+        # A bag has the namespace in its topics, and so has a model that was learned from one.
+        spelt_out = any(f"/{name}".startswith(self._prefix) for name in model.counts)
+        self._spelling_prefix = self._prefix[1:] if spelt_out else ""
+        quiet = map(self._relative, settings.quiet_topics)
+        self._inputs = InputWatch(self._spellings if discover else (), quiet, config.acting.safety)
         self._named = {self._resolved(name): name for name in self._inputs.topics}
         self._taps: dict[str, Tap] = {}
         self._unusable: dict[str, str] = {}
         self._starting_state: dict[str, tuple[str, Any]] = {}
-        self._discover_at = 0.0 if discover else float("inf")
+        self._discover_at = 0.0 if discover else math.inf
         self._running = self._fed = False
+        self._ticked = -math.inf
         self._events, self._reports = Channel(self, EVENTS), Channel(self, INPUTS)
 
     def feed(self, topic: str, type_name: str, message: Any, now: float, latched: bool) -> None:
@@ -54,6 +60,7 @@ class PerceptionNode(BaseNode):
             self._discover()
         if not self.process.clock.started:
             return
+        self._ticked = now
         if not self._running:
             self._running = True
             for topic, (type_name, message) in self._starting_state.items():
@@ -77,16 +84,18 @@ class PerceptionNode(BaseNode):
             self._events.send(Events(self.name, settled, tuple(events)))
 
     def _resolved(self, name: str) -> str:
-        """Within our namespace, whether or not the name already starts with it."""
-        inside = f"/{name}".startswith(self._prefix) and self._prefix != "/"
         try:
-            return str(self.resolve_topic_name(f"/{name}" if inside else name))
+            return str(self.resolve_topic_name(name))
         except RuntimeError:
             raise InputError(f"{name!r} is no ROS topic name. Correct it in the config.") from None
 
-    @property
-    def _prefix(self) -> str:
-        return f"{self.get_namespace().rstrip('/')}/"
+    def _relative(self, name: str) -> str:
+        """A config's topic is in our namespace, whether or not it starts with that or a slash."""
+        return f"/{name.lstrip('/')}".removeprefix(self._prefix).lstrip("/")
+
+    def _spelt(self, name: str) -> str:
+        """A relative name as perception knows it."""
+        return self._spellings.get(name, self._spelling_prefix + name)
 
     def _discover(self) -> None:
         for full_name, types in self.get_topic_names_and_types():
@@ -96,7 +105,7 @@ class PerceptionNode(BaseNode):
                 if name in self._named.values():  # It has been remapped.
                     continue
             if name and (
-                full_name in self._named or any(self.perception.wants(name, t) for t in types)
+                full_name in self._named or self.perception.wants(self._spelt(name), types[0])
             ):
                 self._connect(name, full_name)
         waiting = any(not each.type_name for each in self._inputs.topics.values() if each.required)
@@ -125,15 +134,17 @@ class PerceptionNode(BaseNode):
 
     def _receiver(self, name: str, type_name: str) -> Any:
         watched = self._inputs.topics.setdefault(name, Input())
+        name = self._spelt(name)
         perceived = self.perception.wants(name, type_name)
         clock, skipped = self.process.clock, self.perception.skipped
+        gap = WALL_STALL if isinstance(clock, WallClock) else math.inf  # A reset is about to come.
 
         def receive(message: Any, latched: bool) -> None:
             if perceived and (latched or name in self._starting_state):
                 self._starting_state[name] = type_name, message
-            if not self._running:
-                return
             now, bad_before = clock.now(), skipped.get(name)
+            if not self._running or now > self._ticked + gap:
+                return
             if perceived:
                 self.feed(name, type_name, message, now, latched)
             if skipped.get(name) == bad_before:  # Garbage is no sign of life.

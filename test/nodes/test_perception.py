@@ -10,6 +10,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from ros_support import scan, wait_for
 from std_msgs.msg import Bool
 
+from anticip_ros import Anticipator
 from anticip_ros.perception.perception import START
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -20,9 +21,8 @@ def approach(lidar, events, near="near", clear="clear"):
     """Swing between far and near until both have been perceived anew."""
     wait_for(lidar.publisher.get_subscription_count)
     seen = len(events())
-    lidar.message = lambda: scan(0.3 if clear in events()[seen:] or next(swings) % 20 < 10 else 3.0)
-    swings = iter(range(10**9))
-    wait_for(lambda: clear in (new := events()[seen:]) and new[-1] == near)
+    lidar.message = lambda: scan(0.3 if time.monotonic() % 1 < 0.5 else 3.0)
+    wait_for(lambda: {near, clear} <= set(events()[seen:]))
     lidar.message = None
 
 
@@ -91,3 +91,13 @@ def test_two_robots_in_two_namespaces_do_not_mix(ros):
     assert set(events["left"]()) == {"near", "clear"}
     assert not [name for name in events["right"]() if "near" in name]
     assert outside.publisher.get_subscription_count() == 0
+
+
+def test_a_model_from_a_namespaced_bag_keeps_its_event_names(ros, tmp_path):
+    model = Anticipator()
+    model.observe("robot1/scan/front/near", 0.0)
+    model.save(tmp_path / "model")
+    events = ros.events("robot1")
+    ros.start("perception", namespace="robot1", model=tmp_path / "model")
+    lidar = ros.stream("/robot1/scan", scan(3.0))
+    approach(lidar, events, "robot1/scan/front/near", "robot1/scan/front/clear")

@@ -1,0 +1,64 @@
+"""A live watchdog does not learn that a fault is normal."""
+
+import random
+
+import pytest
+
+from anticip_ros import Anticipator
+from anticip_ros.core.events import Event
+from anticip_ros.nodes.mind import Mind
+from anticip_ros.nodes.vigil import Vigil
+
+
+class Chamber:
+    def __init__(self):
+        model = Anticipator()
+        self.mind = Mind(model, None, Vigil(model))
+        self._chance, self._now = random.Random(1), 0.0
+
+    def event(self, name):
+        self.mind.observe(Event(name, self._now))
+
+    def trials(self, count, reliability=1.0, delay=2.0):
+        for _ in range(count):
+            self._now += self._chance.uniform(10, 40)
+            self.mind.advance(self._now)
+            self.mind.update_watchdog()
+            self.event("light")
+            if self._chance.random() < reliability:
+                self._now += self._chance.gauss(delay, 0.05)
+                self.event("food")
+
+    def link(self):
+        return next(link for link in self.mind.model.links() if link.effect == "food")
+
+
+@pytest.mark.parametrize(
+    ("reliability", "fault"),
+    [(1.0, {"reliability": 0}), (0.9, {"reliability": 0}), (1.0, {"delay": 4.0})],
+)
+def test_a_lasting_fault_keeps_its_alarm_and_stays_out_of_the_model(reliability, fault):
+    chamber = Chamber()
+    chamber.trials(100, reliability)
+    chamber.mind.vigil.accept()  # A link that fails at times may have looked flawless at first.
+    chamber.trials(100, reliability)
+    assert not chamber.mind.paused
+    chamber.trials(20, **fault)
+    assert chamber.mind.paused
+    before = chamber.link()
+    chamber.trials(200, **fault)
+    assert chamber.mind.paused and chamber.link() == before
+    assert before.delay == pytest.approx(2.0, abs=0.1)
+    chamber.trials(10)
+    assert not chamber.mind.paused
+
+
+def test_a_silent_sensor_is_a_fault_until_it_is_back_however_often_it_happens():
+    chamber = Chamber()
+    for _ in range(10):
+        chamber.event("scan/silent")
+        chamber.trials(3)
+        assert chamber.mind.paused
+        chamber.event("scan/back")
+        chamber.trials(3)
+        assert not chamber.mind.paused
