@@ -30,10 +30,10 @@ from anticip_ros.sim.recorder import Recorder
 from anticip_ros.sim.run import simulator
 from anticip_ros.sim.scenarios import HALL
 from anticip_ros.sim.topics import bridged_types
-from anticip_ros.sim.world import TICKS_PER_SECOND, World
+from anticip_ros.sim.world import World
 from anticip_ros.storage.bags import BagWriter
 
-WORLD = World("arena.sdf.jinja", HALL, {"scan": 10, "odom": 20, "imu": 40})
+WORLD = World("arena.sdf.jinja", HALL, {"scan": 10, "odom": 20, "imu": 40}, ticks_per_second=10)
 FAULTS = ("stalled_wheels", "doubled_delay", "dead_odom", "dead_scan", "dead_imu")
 ACTUATOR_DELAY = 0.3
 HEALTHY_SECONDS = 600
@@ -54,7 +54,7 @@ def random_command(pose: Pose, chance: random.Random) -> tuple[Twist, int]:
             x=pose.x + way * math.cos(pose.yaw), y=pose.y + way * math.sin(pose.yaw)
         )
         if HALL.gap(end) >= min(SAFE_GAP, HALL.gap(pose)):
-            return command, round(seconds * TICKS_PER_SECOND)
+            return command, round(seconds * WORLD.ticks_per_second)
 
 
 def drive(lockstep: Lockstep, bag: BagWriter, seed: int, fault: str | None) -> float | None:

@@ -25,24 +25,23 @@ def carry(topic: BridgedTopic, ros: Node, gazebo: Any, gz_messages: str) -> None
     ros_type = message_type(topic.ros_type_name)
 
     def forward(message: Any) -> None:
-        converted = output_type()
         convert(message, converted)
         publisher.publish(converted)
 
     if topic.direction == "GZ_TO_ROS":
-        output_type = ros_type
+        converted = ros_type()
         publisher = ros.create_publisher(ros_type, topic.ros_topic_name, QUEUE)
         gazebo.subscribe(gz_type, topic.gz_topic_name, forward)
     else:
-        output_type = gz_type
+        converted = gz_type()
         publisher = gazebo.advertise(topic.gz_topic_name, gz_type)
         ros.create_subscription(ros_type, topic.ros_topic_name, forward, QUEUE)
 
 
 def main(config: Path) -> None:
-    # There is nothing to save, and Gazebo's threads would call into a finalising interpreter.
-    for each in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(each, lambda *_: os._exit(0))
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: signals.append(received))
     transport, messages = bindings()
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     ros = Node("bridge", start_parameter_services=False)
@@ -51,8 +50,12 @@ def main(config: Path) -> None:
         carry(topic, ros, gazebo, messages)
     executor = Executor()
     executor.add_node(ros)
-    while True:
+    while not signals:
         executor.spin_once(LONGEST_WAIT)
+    # DDS frees its shared memory only once the node is gone.
+    ros.destroy_node()
+    rclpy.shutdown()
+    os._exit(0)  # Gazebo's threads would call into a finalising interpreter.
 
 
 if __name__ == "__main__":

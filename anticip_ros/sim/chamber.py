@@ -17,7 +17,7 @@ REACH = 0.2
 BETWEEN_LAMPS = (14.0, 20.0)
 LAMP_LIT = 2.0
 LEVER_LIVE = 4.0
-FOOD_DELAY = 3.5
+FOOD_DELAY = 3.3
 FOOD_STAYS = 1.2
 """Less than the way from home to the feeder takes."""
 WAITING_CHARGE = 1.0

@@ -16,9 +16,11 @@ from anticip_ros.nodes.messages import from_stamp, to_stamp
 from anticip_ros.nodes.process import Executor
 from anticip_ros.sim.arena import Pose
 from anticip_ros.sim.topics import bridged_types
-from anticip_ros.sim.world import STEPS_PER_TICK, TICKS_PER_SECOND, World
+from anticip_ros.sim.world import STEPS_PER_TICK, World
 
 QUEUE = 100
+WARM_UP = 2.0
+"""Simulated seconds."""
 # Real seconds.
 PATIENCE = 120.0
 FIRST_REMINDER = 0.25
@@ -34,10 +36,10 @@ class Lockstep:
         self.node = node
         self.pose = Pose(0.0, 0.0, 0.0)
         """Where the robot truly is."""
-        self._ticks = 0
+        self._ticks, self._rate = 0, world.ticks_per_second
         self._sensors = world.sensors
         self._stamps: dict[str, float] = {}
-        self._pose_stamp = 0.0
+        self._pose_stamp, self._pose_heard = 0.0, math.inf
         self._executor = Executor()
         self._executor.add_node(node)
         self._clock = node.create_publisher(Clock, "/clock", QUEUE)
@@ -50,17 +52,24 @@ class Lockstep:
 
     @property
     def now(self) -> float:
-        return self._ticks / TICKS_PER_SECOND
+        return self._ticks / self._rate
 
     def start(self) -> None:
-        """Waits for every sensor: those that render come up long after the physics."""
-        for name in self._sensors:
-            self.coax(f"Gazebo's /{name}", partial(self._stamps.__contains__, name), self._step)
-        self._ticks = round(self._pose_stamp * TICKS_PER_SECOND)
+        """Lets Gazebo run until its sensors are in their stride, and pauses it.
+
+        They come up long after the physics, and Gazebo deadlocks if it is stepped while they do.
+        """
+        self.wait_for("Gazebo's sensors", lambda: len(self._stamps) == len(self._sensors))
+        steady = max(self._stamps.values()) + WARM_UP
+        self.wait_for("Gazebo's sensors", lambda: min(self._stamps.values()) >= steady)
+        for _ in range(2):  # The second frees the first, as in `tick`.
+            self._step()
+        self.wait_for("Gazebo", self._is_paused)
+        self._ticks = round(self._pose_stamp * self._rate)
 
     def tick(self) -> None:
+        """Steps first and tells the time after, so that commands fall between two steps."""
         self._ticks += 1
-        self.publish_clock()
         if not self._has_stepped():
             for _ in range(STEPS_PER_TICK):
                 self._step()
@@ -68,6 +77,7 @@ class Lockstep:
         # reminder that frees it leaves us one step ahead, which prevents the next hold-up.
         self.wait_for("Gazebo", self._has_stepped, self._step)
         self.wait_for("Gazebo's sensors", self._has_sensed)
+        self.publish_clock()
 
     def publish_clock(self) -> None:
         self._clock.publish(Clock(clock=to_stamp(self.now)))
@@ -108,6 +118,9 @@ class Lockstep:
     def _step(self) -> None:
         self._steps.publish(Empty())
 
+    def _is_paused(self) -> bool:
+        return time.monotonic() - self._pose_heard > FIRST_REMINDER
+
     def _has_stepped(self) -> bool:
         return self._pose_stamp >= self.now - 1e-6
 
@@ -122,4 +135,4 @@ class Lockstep:
     def _on_pose(self, message: Odometry) -> None:
         position, turn = message.pose.pose.position, message.pose.pose.orientation
         self.pose = Pose(position.x, position.y, 2 * math.atan2(turn.z, turn.w))
-        self._pose_stamp = from_stamp(message.header.stamp)
+        self._pose_stamp, self._pose_heard = from_stamp(message.header.stamp), time.monotonic()

@@ -1,22 +1,24 @@
 """Tells how a run is going and how it went: in words, as JSON and as a picture."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.events import Event, missed_event
-from anticip_ros.core.results import Link
+from anticip_ros.core.events import Event
+from anticip_ros.core.results import Rule
 from anticip_ros.nodes.reports import Decided
 from anticip_ros.report.learning_curve import RECENT, draw_learning_curve
 from anticip_ros.sim.referee import Trial
 from anticip_ros.sim.run import MODEL_FILE, Run
 from anticip_ros.sim.scenarios import SCENARIOS
+from anticip_ros.storage.acting_config import ActingConfig
 from anticip_ros.storage.config import load_config
 from anticip_ros.storage.event_log import Episode, write_event_log
 
-MOST_LINKS_TOLD = 8
+STRONG = 0.4
+"""The least change in an effect's chance that is worth telling."""
 
 
 def progress_line(trials: Sequence[Trial], wanted: int, decisions: Sequence[Decided]) -> str:
@@ -31,8 +33,8 @@ def publish_results(
     run: Run, trials: Sequence[Trial], events: Sequence[Event], folder: Path
 ) -> None:
     world = SCENARIOS[run.scenario].world
-    rewards = load_config(folder / "config.yaml").acting.rewards
-    learned = [] if run.control else lessons(Anticipator.load(folder / MODEL_FILE).links(), rewards)
+    acting = load_config(folder / "config.yaml").acting
+    learned = [] if run.control else lessons(Anticipator.load(folder / MODEL_FILE), acting)
     title = f"{run.scenario}{' control' if run.control else ''}, seed {run.seed}"
     result = {
         "scenario": run.scenario,
@@ -58,21 +60,31 @@ def publish_results(
     print(text if run.json else _summary(title, trials, learned, folder))
 
 
-def lessons(links: Sequence[Link], rewards: Mapping[str, float]) -> list[str]:
-    """The best-founded links in words, those that end in a reward or a punishment first."""
+def lessons(model: Anticipator, acting: ActingConfig) -> list[str]:
+    """In words, the strong rules that end in a reward or a punishment, or on the way to one."""
+    rules = [
+        rule
+        for rule in model.method.rules()
+        if abs(rule.chance - rule.otherwise) >= STRONG and rule.effect not in acting.actions
+    ]
+    outcomes = [rule for rule in rules if rule.effect in acting.rewards]
+    cues = {
+        rule.sequence.first for rule in outcomes if rule.sequence and rule.chance > rule.otherwise
+    }
+    steps = [
+        rule for rule in rules if rule.effect in cues and rule.sequence and rule not in outcomes
+    ]
+    return [_sentence(rule) for rule in (*steps, *sorted(outcomes, key=lambda rule: rule.effect))]
 
-    def rank(link: Link) -> tuple[bool, float]:
-        return (missed_event(link.effect) or link.effect) not in rewards, -link.evidence
 
-    return [_sentence(link) for link in sorted(links, key=rank)[:MOST_LINKS_TOLD]]
-
-
-def _sentence(link: Link) -> str:
-    cause = link.cause.replace("seq(", "").replace(",", " then ")
-    cause = cause.replace(")", "") if link.cause.startswith("seq(") else cause
-    if averted := missed_event(link.effect):
-        return f"{cause} averts {averted} ({link.probability:.0%})"
-    return f"{cause} brings {link.effect} after {link.delay:.1f} s ({link.probability:.0%})"
+def _sentence(rule: Rule) -> str:
+    if rule.sequence is None:
+        return f"{rule.cause} brings {rule.effect} {rule.delay:.1f} s later ({rule.chance:.0%})"
+    first, second = rule.sequence.first, rule.sequence.second
+    return (
+        f"after {first}, {second} {'brings' if rule.chance > rule.otherwise else 'averts'}"
+        f" {rule.effect} ({rule.chance:.0%} with it, {rule.otherwise:.0%} without)"
+    )
 
 
 def _summary(title: str, trials: Sequence[Trial], learned: Sequence[str], folder: Path) -> str:
@@ -81,7 +93,9 @@ def _summary(title: str, trials: Sequence[Trial], learned: Sequence[str], folder
     return "\n".join(
         [
             f"{title}: {first} successes in the first {count} trials, {last} in the last {count}.",
-            "The robot learned that" if learned else "The robot learned nothing.",
+            "The robot learned that"
+            if learned
+            else "The robot has learned nothing about its rewards.",
             *(f"  {sentence}" for sentence in learned),
             f"The learning curve and the other results are in {folder}",
         ]

@@ -91,11 +91,11 @@ class Run:
 
 
 def simulator(sdf: str, folder: Path, seed: int, gui: bool = False) -> list[Process]:
-    """Gazebo, paused, and its bridge."""
+    """Gazebo and its bridge."""
     world = folder / "world.sdf"
     world.write_text(sdf)
     # Gazebo takes a seed of 0 to mean none. It has nothing to save, and can hang as it ends.
-    server = ["gz", "sim", "-s", "--headless-rendering", "--seed", str(seed + 1), str(world)]
+    server = ["gz", "sim", "-s", "-r", "--headless-rendering", "--seed", str(seed + 1), str(world)]
     window = Process("window", ["gz", "sim", "-g"], GAZEBO_ENVIRONMENT, signal.SIGKILL)
     return [
         Process("gazebo", server, GAZEBO_ENVIRONMENT, signal.SIGKILL),

@@ -37,7 +37,7 @@ CHAMBER = Arena(((-1.0, -0.8), (2.1, -0.8), (2.1, 0.8), (-1.0, 0.8)))
 SCENARIOS = {
     "bumper": Scenario(
         "A robot cruises in a walled arena, and every bump is punished.",
-        World("arena.sdf.jinja", HALL, {"scan": 10, "odom": 10}, ("bumper",)),
+        World("arena.sdf.jinja", HALL, {"scan": 5, "odom": 5}, ("bumper",)),
         ApproachReferee,
         trials=50,
     ),

@@ -109,7 +109,9 @@ def main(folder: Path) -> int:
     try:
         with ExitStack() as stack:
             stack.callback(rclpy.shutdown)
-            session = Session(Node("referee", start_parameter_services=False), run)
+            node = Node("referee", start_parameter_services=False)
+            stack.callback(node.destroy_node)
+            session = Session(node, run)
             if run.record:
                 session.record(stack.enter_context(BagWriter(folder / "bag")))
             trials = session.play()

@@ -8,12 +8,11 @@ import jinja2
 
 from anticip_ros.sim.arena import ROBOT_RADIUS, Arena, Point, Pose
 
-TICKS_PER_SECOND = 10
 STEPS_PER_TICK = 2
 """A step is what Gazebo does on one message from the referee."""
-PHYSICS_STEP = 0.025
+PHYSICS_STEPS_PER_STEP = 2
 # Simulated seconds in a real one. Before Jetty, a paused Gazebo with no limit takes a whole core.
-TOP_SPEED = 100
+TOP_SPEED = 60
 WATCHING_SPEED = 3
 
 
@@ -26,6 +25,8 @@ class World:
     switches: tuple[str, ...] = ()
     """Contact sensors, which speak only while something touches them."""
     places: Mapping[str, Point] = field(default_factory=dict)
+    ticks_per_second: int = 5
+    """The rate of /clock. The cost of a run is in proportion to it."""
 
     def sdf(self, start: Pose, gui: bool = False) -> str:
         templates = jinja2.Environment(
@@ -41,8 +42,8 @@ class World:
             start=start,
             gui=gui,
             robot_radius=ROBOT_RADIUS,
-            ticks_per_second=TICKS_PER_SECOND,
-            physics_step=PHYSICS_STEP,
-            step_length=round(1 / (TICKS_PER_SECOND * STEPS_PER_TICK * PHYSICS_STEP)),
+            ticks_per_second=self.ticks_per_second,
+            physics_step=1 / (self.ticks_per_second * STEPS_PER_TICK * PHYSICS_STEPS_PER_STEP),
+            step_length=PHYSICS_STEPS_PER_STEP,
             top_speed=WATCHING_SPEED if gui else TOP_SPEED,
         )

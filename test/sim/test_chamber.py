@@ -6,7 +6,7 @@ from anticip_ros.sim.scenarios import CHAMBER, SCENARIOS
 from anticip_ros.sim.topics import CONFIGS
 from anticip_ros.storage.config import load_config
 
-TICK = 0.1
+TICK = 0.2
 
 
 def play(scenario, habits, x=0.0, trials=20):

@@ -63,7 +63,7 @@ def test_the_camera_sees_the_lamp_and_then_the_food(demo):
     result, events = finish(demo, "feeder", "--control", "--trials", "2")
     assert [event.name for event in events] == ["lamp", "food_seen"] * 2
     assert events[0].time == pytest.approx(result["trials"][0]["start"], abs=0.8)
-    assert events[1].time - events[0].time == pytest.approx(3.5, abs=0.6)
+    assert events[1].time - events[0].time == pytest.approx(3.4, abs=0.5)
 
 
 def test_ctrl_c_leaves_a_model_a_whole_bag_and_no_process(demo):

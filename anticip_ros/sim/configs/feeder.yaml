@@ -1,32 +1,30 @@
 # The robot of the feeder scenario. Nothing here says what the lamp means, or when to go where.
 
 events:
-  lamp: {topic: camera, signal: color, color: [255, 0, 0], tolerance: 80, above: 0.003}
-  food_seen: {topic: camera, signal: color, color: [0, 255, 0], tolerance: 80, above: 0.003}
+  lamp: {topic: camera, signal: color, color: [255, 0, 0], tolerance: 80, above: 0.002}
+  food_seen: {topic: camera, signal: color, color: [0, 255, 0], tolerance: 80, above: 0.002}
   eaten: {topic: eaten, field: data, release_after: 0.5}
   waiting: {topic: waiting, field: data, release_after: 0.5}
-
-perception: {reorder: 0}
 
 # Each action ends where it began.
 actions:
   visit_feeder:
     steps:
       - {velocity: {linear: 0.6}, duration: 2.0}
-      - {velocity: {}, duration: 1.5}
+      - {velocity: {}, duration: 1.6}
       - {velocity: {linear: -0.6}, duration: 2.0}
   back_away:
     steps:
-      - {velocity: {linear: -0.6}, duration: 0.9}
-      - {velocity: {linear: 0.6}, duration: 0.9}
+      - {velocity: {linear: -0.6}, duration: 0.8}
+      - {velocity: {linear: 0.6}, duration: 0.8}
   look_left:
     steps:
-      - {velocity: {angular: 0.6}, duration: 0.5}
-      - {velocity: {angular: -0.6}, duration: 0.5}
+      - {velocity: {angular: 0.6}, duration: 0.4}
+      - {velocity: {angular: -0.6}, duration: 0.4}
   look_right:
     steps:
-      - {velocity: {angular: -0.6}, duration: 0.5}
-      - {velocity: {angular: 0.6}, duration: 0.5}
+      - {velocity: {angular: -0.6}, duration: 0.4}
+      - {velocity: {angular: 0.6}, duration: 0.4}
 
 rewards:
   eaten: 1
