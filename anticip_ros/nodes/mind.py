@@ -25,7 +25,7 @@ class Mind:
 
     @property
     def paused(self) -> bool:
-        return bool(self.learning and self.vigil and self.vigil.faults and not self.learn_faults)
+        return bool(self.learning and self.vigil and self.vigil.certain and not self.learn_faults)
 
     def observe(self, event: Event) -> tuple[Event, ...]:
         """Returns the events that the model derives."""
@@ -58,7 +58,7 @@ class Mind:
 
     def update_watchdog(self) -> None:
         if self.vigil and self.learning and not self.paused:
-            self.vigil.refresh(self.model)
+            self.vigil.update(keep_faults=not self.learn_faults)
 
     def snapshot(self, always: bool) -> dict[str, Any] | None:
         """The state to save, or None if nothing has been learned since the last one."""

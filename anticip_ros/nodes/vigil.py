@@ -7,6 +7,8 @@ from anticip_ros.nodes.reports import Health
 from anticip_ros.storage.resuming import perception_of
 
 TRIALS_TO_RECOVER = 3
+SURE = 0.98
+"""A link with less confidence may only have been lucky so far, and must learn from a lone miss."""
 SHOWN_FOR = 10.0
 """Seconds for which an alarm is shown, if nothing will tell us that its fault is over."""
 
@@ -18,8 +20,11 @@ class Vigil(Watchdog):
         self._endings = {rule.name: rule.options.get("ends") for rule in perception_of(model).rules}
         self.faults: dict[str, Alarm] = {}
         """The latest alarm for each event that has not recovered."""
+        self.certain: set[str] = set()
+        """The faults that are not to be learned."""
         self.alarms = 0
         self._accepted: set[str] = set()
+        self._missing: set[tuple[str, str]] = set()
         self._on_time: dict[str, int] = {}
         self._ended: dict[str, None] = {}
 
@@ -38,8 +43,20 @@ class Vigil(Watchdog):
             if (endless or not keep_faults) and abs(time - alarm.time) > SHOWN_FOR:
                 self._end(name)
 
+    def update(self, keep_faults: bool) -> None:
+        """Take up what the model has learned, but not the run of misses that may be a fault."""
+        before = self._promises.of_cause
+        self.refresh(self._model)
+        for cause, effect in self._missing if keep_faults else ():
+            if effect not in self._accepted:
+                promises = self._promises.of_cause[cause]
+                promises[:] = [each for each in promises if each.effect != effect]
+                promises += [each for each in before[cause] if each.effect == effect]
+
     def on_outcome(self, key: Key, delay: float | None) -> None:
-        if (effect := key[1]) in self._on_time:
+        cause, effect, _ = key
+        (self._missing.add if delay is None else self._missing.discard)((cause, effect))
+        if effect in self._on_time:
             self._on_time[effect] = 0 if delay is None else self._on_time[effect] + 1
 
     def accept(self) -> None:
@@ -49,6 +66,7 @@ class Vigil(Watchdog):
         self._accepted.update(self.faults)
         self._ended |= dict.fromkeys(self.faults)
         self.faults.clear()
+        self.certain.clear()
 
     def health(self) -> list[Health]:
         """A fault that has ended is said to be over once, for those who keep the last status."""
@@ -73,6 +91,8 @@ class Vigil(Watchdog):
         for alarm in alarms:
             self._on_time[alarm.event] = 0
             if alarm.event not in self._accepted:
+                if alarm.confidence >= SURE or alarm.kind == "silent" or alarm.event in self.faults:
+                    self.certain.add(alarm.event)
                 self.faults[alarm.event] = alarm
                 self._ended.pop(alarm.event, None)
                 self.alarms += 1
@@ -80,6 +100,7 @@ class Vigil(Watchdog):
     def _end(self, name: str) -> None:
         del self._on_time[name]
         self._accepted.discard(name)
+        self.certain.discard(name)
         if self.faults.pop(name, None):
             self._ended[name] = None
 

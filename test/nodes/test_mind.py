@@ -39,11 +39,10 @@ class Chamber:
 )
 def test_a_lasting_fault_keeps_its_alarm_and_stays_out_of_the_model(reliability, fault):
     chamber = Chamber()
-    chamber.trials(100, reliability)
-    chamber.mind.vigil.accept()  # A link that fails at times may have looked flawless at first.
-    chamber.trials(100, reliability)
+    chamber.trials(200, reliability)
     assert not chamber.mind.paused
-    chamber.trials(20, **fault)
+    assert chamber.link().probability == pytest.approx(reliability, abs=0.08)
+    chamber.trials(30, **fault)
     assert chamber.mind.paused
     before = chamber.link()
     chamber.trials(200, **fault)
