@@ -18,15 +18,13 @@ LARGEST_VALUE = 1e12
 
 def as_frames(given: ArrayLike, what: str) -> Array:
     """`given` as [time, joints], in its own number type. A flat array is one joint."""
+    remedy = f"Give {what} as an array [time, joints] of numbers, with every joint in every frame"
     try:
         frames = np.asarray(given)
     except ValueError as error:
-        raise InputError(f"The frames of {what} differ in length. Give each joint.") from error
+        raise InputError(f"{remedy}.") from error
     if frames.dtype.kind not in "biuf" or frames.ndim not in (1, 2):
-        raise InputError(
-            f"Give {what} as an array [time, joints] of numbers, "
-            f"not {frames.dtype} of shape {frames.shape}."
-        )
+        raise InputError(f"{remedy}, not {frames.dtype} of shape {frames.shape}.")
     if frames.ndim == 1:
         frames = frames[:, None]
     if not 1 <= frames.shape[1] <= MOST_JOINTS:

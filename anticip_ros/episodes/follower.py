@@ -58,6 +58,11 @@ class Follower:
         return list(self.model.metadata.get("joints", ()))
 
     @property
+    def time(self) -> float:
+        """Of the last frame."""
+        return self._sampler.time if self._sampler else -math.inf
+
+    @property
     def silent_joints(self) -> list[str]:
         if not self._sampler:
             return self.joints
@@ -81,11 +86,11 @@ class Follower:
                 self._look(news)
         return news
 
-    def prediction(self, steps: int) -> tuple[float, Array] | None:
-        """The time of the last frame, and the frames after it."""
-        if not self._sampler or not self.model.size or len(self._recent) < self.model.history:
+    def prediction(self, steps: int) -> Array | None:
+        """The frames after `time`."""
+        if not self.model.size or len(self._recent) < self.model.history:
             return None
-        return self._sampler.time, self.model.predict(np.array(self._recent), steps)
+        return self.model.predict(np.array(self._recent), steps)
 
     def break_off(self) -> float | None:
         """What comes next does not follow on. Returns the bits of the movement that this ends."""

@@ -32,6 +32,7 @@ class Learner:
     trials: OrderTrials | None
     remembered: Array
     """An even sample of all frames, for P(next)."""
+    tickets: Array
     samples: int
     review_due: int = 0
 
@@ -46,7 +47,8 @@ class Learner:
             calibration=Calibration.empty(futures.shape[1]),
             mixtures=Mixtures.uninformed(),
             trials=OrderTrials(np.zeros(len(ORDERS))) if own_order else None,
-            remembered=futures[:, 0].copy(),
+            remembered=np.zeros((0, pasts.shape[2])),
+            tickets=np.zeros(0),
             samples=len(pasts),
         )
 
@@ -113,7 +115,6 @@ class Learner:
             self.linear = LinearModel.fit(self.moments)
             if self.trials:
                 self.trials.run(self.edges, index.metric, pasts, futures, unseen, guess.linear)
-        self._remember(futures[:, 0])
 
         # Past the end of its episode, an edge carries on as the model expects.
         last_known = np.arange(len(known)), known.sum(axis=1) - 1
@@ -125,10 +126,9 @@ class Learner:
         del self.predictor
         return bits
 
-    def _remember(self, frames: Array) -> None:
-        """Reservoir sampling."""
-        room = max(REMEMBERED_FRAMES - len(self.remembered), 0)
-        self.remembered = np.concatenate([self.remembered, frames[:room]])
-        slots = np.random.default_rng(self.samples).integers(self.samples, size=len(frames[room:]))
-        chosen = slots < REMEMBERED_FRAMES
-        self.remembered[slots[chosen]] = frames[room:][chosen]
+    def remember(self, frames: Array, tickets: Array) -> None:
+        """Keep the frames with the lowest random tickets."""
+        self.tickets = np.concatenate([self.tickets, tickets])
+        lowest = np.argsort(self.tickets, kind="stable")[:REMEMBERED_FRAMES]
+        self.remembered = np.concatenate([self.remembered, frames])[lowest]
+        self.tickets = self.tickets[lowest]

@@ -84,10 +84,13 @@ class EpisodeModel:
             self._origin, frames = frames[0], frames - frames[0]
         pasts, futures, known = self._samples(frames)
         whole = np.arange(len(pasts)) >= self._lags - self.history
+        # Drawn by frame, so that models of every order measure against the same P(next).
+        tickets = np.random.default_rng(self.episodes).random(len(frames))[-len(pasts) :]
         bits, done = 0.0, 0
         if not self._learner:
             done = SMALLEST_BATCH
             self._learner = Learner.begin(pasts[:done], futures[:done], self._history is None)
+            self._learner.remember(futures[:done, 0], tickets[:done])
         while done < len(pasts):
             rows = slice(done, done + int(np.clip(self.size // 4, SMALLEST_BATCH, LARGEST_BATCH)))
             unseen = known[rows].copy()
@@ -95,6 +98,7 @@ class EpisodeModel:
                 unseen[:HORIZON, 1:] = False
             batch = pasts[rows], futures[rows], known[rows], unseen, whole[rows]
             bits += float(self._learner.learn(*batch, self._capacity).sum())
+            self._learner.remember(futures[rows, 0], tickets[rows])
             done = rows.stop
         self.episodes += 1
         return Lesson(bits / len(pasts), self._repertoire.learn(frames, name))

@@ -54,6 +54,9 @@ class MotionNode(BaseNode):
         self._steps = max(round(ahead / self._follower.period), 1)
         self._saved_episodes = self._model.episodes
         self._frames, self._last_frame, self._last_message = 0, time.monotonic(), -math.inf
+        self._unpredicted: float | None = None
+        """The time of the last frame on the node's clock, until it has been predicted from."""
+        self._rested = 0.0
 
         self._events = Channel(self, EVENTS)
         self._predictions = self.create_publisher(JointTrajectory, PREDICTION, 10)
@@ -68,6 +71,7 @@ class MotionNode(BaseNode):
 
     def tick(self, now: float, beat: bool) -> None:
         self._saver.serve()
+        self._predict()
 
     def on_jump(self) -> None:
         self._follower.break_off()
@@ -127,19 +131,26 @@ class MotionNode(BaseNode):
                 publisher.publish(Float32(data=value))
         if news.frames:
             self._frames, self._last_frame = self._frames + news.frames, self._last_message
-            if self._predictions.get_subscription_count():
-                self._predict(now - read_at)
+            self._unpredicted = now - (read_at - self._follower.time)
+            self._predict()
 
-    def _predict(self, clock_offset: float) -> None:
-        if not (prediction := self._follower.prediction(self._steps)):
+    def _predict(self) -> None:
+        """On a slow computer it skips frames, so that the readings never pile up."""
+        if self._unpredicted is None or (began := time.monotonic()) < self._rested:
+            return
+        stamp, self._unpredicted = self._unpredicted, None
+        if not self._predictions.get_subscription_count():
+            return
+        if (frames := self._follower.prediction(self._steps)) is None:
             return
         message = JointTrajectory(joint_names=self._follower.joints)
-        message.header.stamp = to_stamp(max(prediction[0] + clock_offset, 0.0))
-        for step, frame in enumerate(prediction[1].tolist(), 1):
+        message.header.stamp = to_stamp(max(stamp, 0.0))
+        for step, frame in enumerate(frames.tolist(), 1):
             after = to_stamp(step * self._follower.period)
             duration = Duration(sec=after.sec, nanosec=after.nanosec)
             message.points.append(JointTrajectoryPoint(positions=frame, time_from_start=duration))
         self._predictions.publish(message)
+        self._rested = 2 * time.monotonic() - began
 
     def _set_learning(self, learning: bool) -> tuple[bool, str]:
         self._follower.learning = learning

@@ -109,7 +109,7 @@ def prediction(seeds: range) -> None:
 
 
 def novelty(seeds: range) -> None:
-    """Each behaviour is held out once, with a third of the others."""
+    """Each behaviour is held out once, in three groups. The others are performed five times."""
     rows = []
     for name, behaviours in (
         ("Darwin", streams.darwin(DARWIN)),
@@ -118,7 +118,7 @@ def novelty(seeds: range) -> None:
         random, known, new = np.random.default_rng(seeds[0]), [], []
         for held_out in np.array_split(random.permutation(len(behaviours)), 3):
             rest = [each for number, each in enumerate(behaviours) if number not in held_out]
-            model = taught(stream(rest, 100, random), EpisodeModel(4))
+            model = taught([perform(each, random) for each in rest * 5], EpisodeModel(4))
             known += [model.novelty(perform(each, random)) for each in rest]
             new += [model.novelty(perform(behaviours[each], random)) for each in held_out]
         figures = np.mean(np.subtract.outer(new, known) > 0), max(known), min(new)

@@ -44,15 +44,12 @@ def measure(rate: int) -> list[str]:
             message = JointState(name=JOINTS, position=pose)
             message.header.stamp = to_stamp(1 + number / 125)
             publisher.publish(message)
-        time.sleep(0.1)
-        share = (cpu_seconds(node) - spent) / SECONDS
-        return [str(rate), f"{len(heard)} of {SECONDS * rate - model.history + 1}", f"{share:.0%}"]
+        share, predictions = (cpu_seconds(node) - spent) / SECONDS, len(heard)
+        time.sleep(1.2)  # For the next report.
+        frames = dict(health("joints").values)["frames"]
+        return [str(rate), f"{frames} of {SECONDS * rate}", str(predictions), f"{share:.0%}"]
 
 
 if __name__ == "__main__":
-    heads = (
-        "Frames a second",
-        "Predictions out within 0.1 s of the end (goal: all)",
-        "CPU, of a core",
-    )
+    heads = "Frames a second", "Frames taken in (goal: all)", "Predictions", "CPU, of a core"
     table(heads, measure(25), measure(125))

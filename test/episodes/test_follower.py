@@ -49,7 +49,7 @@ def test_it_predicts_each_joint_by_name(robot):
         robot.perform(BEHAVIOURS[0])
     began = robot.time + 0.008
     robot.move(BEHAVIOURS[0][:100])
-    time, frames = robot.follower.prediction(steps=5)
+    time, frames = robot.follower.time, robot.follower.prediction(steps=5)
     truth = BEHAVIOURS[0][round((time + 0.2 - began) / 0.008)]
     assert robot.follower.joints == sorted(NAMES)
     assert frames[-1] == pytest.approx(truth[np.argsort(NAMES)], abs=0.02)
@@ -69,4 +69,4 @@ def test_a_lost_joint_is_named_and_stops_the_predictions(robot):
     assert robot.follower.silent_joints == ["knee"]
     assert robot.follower.prediction(steps=5) is None
     robot.move(BEHAVIOURS[0][:50])
-    assert robot.follower.prediction(steps=5)
+    assert robot.follower.prediction(steps=5).shape == (5, 6)

@@ -1,4 +1,5 @@
 import copy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -173,7 +174,7 @@ def test_a_model_of_events_is_not_taken_for_one_of_motion(tmp_path):
         (np.zeros((50, 7)), "7 joints.*learned 8"),
         (np.where(np.eye(50, 8, -20), np.nan, 0), "Joint 0 is nan in frame 20"),
         (np.full((50, 8), np.inf), "inf"),
-        ([[1.0] * 8, [1.0]], "differ in length"),
+        ([[1.0] * 8, [1.0]], "every joint in every frame"),
     ],
 )
 def test_a_bad_episode_is_refused_and_changes_nothing(dancer, episode, message):
@@ -210,3 +211,10 @@ def test_any_stream_gives_finite_answers_within_the_bound(history, shapes):
         assert np.isfinite(forecast.upper).all()
         assert (forecast.lower <= forecast.upper).all()
         assert model.size <= 64
+
+
+def test_a_file_of_the_first_format_still_opens():
+    model = EpisodeModel.load(Path(__file__).with_name("format_1.model"))
+    wave = np.sin(np.arange(100) / 5)
+    assert model.predict(wave[:10], steps=3).ravel() == pytest.approx(wave[10:13], abs=0.02)
+    assert model.learn(wave).motion == "wave"
