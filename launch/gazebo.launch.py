@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 
 from anticip_ros.sim.run import HELP, Run
-from launch import LaunchDescription
 
 FLAGS = ("control", "record", "gui")
 DEFAULTS = {"scenario": Run.scenario, "seed": str(Run.seed), "trials": "", "output": ""}

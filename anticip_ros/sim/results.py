@@ -65,7 +65,9 @@ def lessons(model: Anticipator, acting: ActingConfig) -> list[str]:
     rules = [
         rule
         for rule in model.method.rules()
-        if abs(rule.chance - rule.otherwise) >= STRONG and rule.effect not in acting.actions
+        if abs(rule.chance - rule.otherwise) >= STRONG
+        and rule.effect not in acting.actions
+        and (rule.sequence is None or rule.sequence.second in acting.actions)
     ]
     outcomes = [rule for rule in rules if rule.effect in acting.rewards]
     cues = {
