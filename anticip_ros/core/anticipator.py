@@ -5,6 +5,7 @@ import dataclasses
 import math
 from collections.abc import Iterable, Mapping
 from importlib import import_module
+from numbers import Real
 from os import PathLike
 from types import MappingProxyType
 from typing import Any
@@ -128,7 +129,10 @@ class Anticipator:
 
     def declare(self, actions: Iterable[str] = (), rewarded: Iterable[str] = ()) -> None:
         """Name the events that are actions or carry a reward: saliency always lets them through."""
-        self.method.actions.update(actions)
+        for action in actions:
+            if action not in self._counts:
+                self._check_new_name(action)
+            self.method.actions.add(action)
         self.method.rewarded.update(rewarded)
 
     @property
@@ -189,6 +193,8 @@ class Anticipator:
         return model
 
     def _checked_time(self, time: float) -> float:
+        if not isinstance(time, (float, Real)):
+            raise InputError(f"A time is a number of seconds, not {time!r:.60}.")
         if not -MAX_TIME <= time <= MAX_TIME:
             raise InputError(f"Time {time!r} is not within {MAX_TIME:g} s of zero. Give seconds.")
         if time < self._now:

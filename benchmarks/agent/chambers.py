@@ -2,6 +2,7 @@
 
 import heapq
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,32 @@ class Task:
     """The trial from which other actions are right."""
     window: tuple[float, float] = (0.0, 3.0)
     """When after a sign its action works."""
+
+
+class Act(NamedTuple):
+    """All that a chamber needs of a decision."""
+
+    action: str
+
+
+class Goal(NamedTuple):
+    """A share of 0.8 from trial `first` to trial `last`."""
+
+    task: Task
+    first: int
+    last: int
+
+
+GOALS = {
+    "cued press": Goal(Task(), 40, 80),
+    "avoidance": Goal(Task(avoidance=True), 40, 80),
+    "keeps avoiding": Goal(Task(avoidance=True), 80, 580),
+    "two steps": Goal(Task(steps=2), 80, 120),
+    "three steps": Goal(Task(steps=3), 80, 120),
+    "the right action changes": Goal(Task(changes_at=80), 120, 160),
+    "the averting action changes": Goal(Task(avoidance=True, changes_at=80), 120, 160),
+    "pays only 5 to 8 s after the cue": Goal(Task(window=(5, 8)), 40, 80),
+}
 
 
 @dataclass

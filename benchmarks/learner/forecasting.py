@@ -12,7 +12,8 @@ from anticip_ros import Anticipator
 from anticip_ros.core.events import Event
 from anticip_ros.experiments.skinner import FOOD, LIGHT, TRIAL_RATE, possible_delays, skinner_box
 
-DELAYS = ((14, 3), (60, 3), (14, 12))
+GOALS = {(14, 3): (0.65, 0.9, 0.95), (60, 3): (0.65, 0.9, 0.95), (14, 12): (0.3, 0.76, 0.85)}
+DELAYS = tuple(GOALS)
 PAIRINGS = (10, 30, 100)
 SMALLEST_CHANCE = 1e-6
 

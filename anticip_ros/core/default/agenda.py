@@ -67,9 +67,9 @@ class Agenda:
             if effect.reviews % 4 == 0 or not cause.is_settled()
         ]
         steps += [["discover", effect.name, start] for start in self._chunks()]
-        if effect.reviews % 3 == 0 and effect.background.unexplained > 20:
+        if effect.reviews % 4 == 0 and effect.background.unexplained > 20:
             chunks = self._chunks()
-            steps.append(["background", effect.name, chunks[effect.reviews // 3 % len(chunks)]])
+            steps.append(["background", effect.name, chunks[effect.reviews // 4 % len(chunks)]])
         self._waiting[effect.name] = len(steps)
         (self._urgent if effect.salient else self._routine).extend(steps)
 
@@ -96,7 +96,7 @@ class Agenda:
     def _can_afford(self) -> bool:
         types = self._network.observed_types
         scale = max(types / 50, 1)
-        income = INCOME * max(scale, (2 * FEW_TYPES / types) ** 3)
+        income = INCOME * max(scale, min(2 * FEW_TYPES / types, 4) ** 2)
         # A robot that acts on what it learns has few events, and cannot wait.
         income += 0.5 * bool(self._urgent and self._method.rewarded)
         self._spent = max(self._spent - income * self._unpaid_events, 0.0)
@@ -169,6 +169,10 @@ class Agenda:
             if not cause.is_settled() and (effect.salient or cause.lean > 0.9):
                 sizes.append(cause.delays.support)
                 sizes += [c.reliability.trials for c in cause.contexts[1:] if not c.established]
+        if effect.name not in self._method.rewarded:
+            sizes = [
+                max(min(sizes), sizes[0] / 6)
+            ]  # Doubtful causes must not keep it busy for ever.
         if effect.salient:
             effect.review_at = min(max(ATTENTIVE_GROWTH * min(sizes), 1), ATTENTIVE_LONGEST)
         else:

@@ -6,7 +6,7 @@ from anticip_ros.core.default.review import ENOUGH_TRIALS, Review
 
 
 class BackgroundReview(Review):
-    span = DEPTH
+    span = DEPTH // 2
 
     def fit(self, rows: range) -> None:
         """Look for busy spells, and for an event that sets the pace."""

@@ -8,7 +8,7 @@ from anticip_ros.core.default.delays import Delays
 from anticip_ros.core.default.reliability import Reliability
 from anticip_ros.core.sequences import Sequence
 
-SETTLED_SUPPORT, SETTLED_DRIFT = 100, 0.1
+SETTLED_SUPPORT, SETTLED_DRIFT, SETTLED_SKEW = 100, 0.1, 0.25
 NEGLIGIBLE = 0.06
 """A context is no link if it changes the chance by less than this share of the cause's best."""
 
@@ -68,6 +68,8 @@ class Cause:
     """The weight that forecasts give it: 1 once it is established."""
     contested_at: int = 0
     """How many trials it had when it last met its rivals."""
+    skew: float = 0.0
+    """How far the latest delays have lain to one side of the fitted ones, from -0.5 to 0.5."""
 
     @property
     def plain(self) -> Context:
@@ -87,7 +89,8 @@ class Cause:
 
     def is_settled(self) -> bool:
         """Whether a new fit would change little."""
-        return self.delays.support >= SETTLED_SUPPORT and all(
+        is_known = self.delays.support >= SETTLED_SUPPORT and abs(self.skew) < SETTLED_SKEW
+        return is_known and all(
             each.established and abs(each.fitted - each.reliability.chance) < SETTLED_DRIFT
             for each in self.contexts
         )
@@ -119,7 +122,15 @@ class Cause:
 
     def state(self) -> list[Any]:
         contexts = [context.state() for context in self.contexts]
-        return [self.name, self.row, self.delays.state(), contexts, self.lean, self.contested_at]
+        return [
+            self.name,
+            self.row,
+            self.delays.state(),
+            contexts,
+            self.lean,
+            self.contested_at,
+            self.skew,
+        ]
 
     @classmethod
     def from_state(cls, state: list[Any]) -> "Cause":

@@ -8,7 +8,7 @@ import numpy as np
 from anticip_ros.core.default.effects import Effect
 from anticip_ros.core.default.network import Network
 from anticip_ros.core.default.numerics import Floats
-from anticip_ros.core.events import missed_event
+from anticip_ros.core.events import missed, missed_event
 
 LINKS_FOLLOWED = 3
 POINTS = 32
@@ -21,18 +21,26 @@ _BETWEEN = np.maximum(np.arange(POINTS + 1) - np.arange(POINTS)[:, None], 0)
 
 def chance_within(projection: "Projection", effect: Effect) -> float:
     now, within, lattice = projection.now, projection.within, projection.lattice
-    if effect.is_omission or any(
+    if any(
         cause.delays.earliest + lattice.step < within and cause.name != effect.name
         for cause in effect.causes.values()
     ):
         curves = projection.curves(effect, LINKS_FOLLOWED)
-        return float(1 - np.prod(1 - curves[1:, -1].clip(0, 1)) * np.exp(-curves[0, -1]))
+        return _at_least_one(curves)
     silence = math.exp(-effect.background.expected(now, within))
     for trial, elapsed, factor in effect.pending.outlook(now):
         delays = trial.cause.delays
         until = lattice.floor(now - trial.time + within)
         silence *= 1 - factor * (delays.beyond(elapsed) - delays.beyond(until))
     return min(max(1 - silence, 0.0), 1.0)
+
+
+def omission_within(projection: "Projection", absent: Effect) -> float:
+    return _at_least_one(projection.omissions(absent))
+
+
+def _at_least_one(curves: Floats) -> float:
+    return float(1 - np.prod(1 - curves[1:, -1].clip(0, 1)) * np.exp(-curves[0, -1]))
 
 
 class Projection:
@@ -63,7 +71,7 @@ class Projection:
             extra = (background.mean_rate() - background.usual_rate()) * (soonest < self.within)
             return np.asarray(self._direct(effect).sum(axis=0)[None] + extra * self._ahead)
         if absent := self._network.effects.get(missed_event(effect.name) or ""):
-            return self._omissions(effect, absent)
+            return self.omissions(absent)
         rows = list(self._direct(effect))
         for cause in effect.causes.values():
             # The first occurrence of the event that is asked about cannot come from a later one.
@@ -89,9 +97,12 @@ class Projection:
             self._own[effect.name] = np.array(rows)
         return self._own[effect.name]
 
-    def _omissions(self, omission: Effect, absent: Effect) -> Floats:
+    def omissions(self, absent: Effect) -> Floats:
+        """As `curves`, for the event that says that `absent` did not come."""
+        omission = self._network.effects.get(missed(absent.name))
+        rate = omission.background.mean_rate() if omission else 0.0
         soonest = min((cause.delays.latest for cause in absent.causes.values()), default=0.0)
-        rows = [omission.background.mean_rate() * np.maximum(self._ahead - soonest, 0)]
+        rows = [rate * np.maximum(self._ahead - soonest, 0)]
         for trial, elapsed, factor in absent.pending.outlook(self.now):
             if trial.deadline is not None and trial.deadline >= self.now:
                 failure = 1 - factor * trial.cause.delays.beyond(elapsed)

@@ -5,10 +5,10 @@ from typing import Any
 
 from anticip_ros.core.default import readout
 from anticip_ros.core.default.agenda import Agenda
-from anticip_ros.core.default.forecast import Projection, chance_within
+from anticip_ros.core.default.forecast import Projection, chance_within, omission_within
 from anticip_ros.core.default.network import Network
 from anticip_ros.core.default.settings import DefaultSettings
-from anticip_ros.core.events import MAX_TIME
+from anticip_ros.core.events import MAX_TIME, missed_event
 from anticip_ros.core.method import Method
 from anticip_ros.core.results import (
     CalibrationBin,
@@ -83,11 +83,14 @@ class DefaultMethod(Method):
         self._now, self._projection = -math.inf, None
 
     def probability(self, event: str, now: float, within: float) -> float:
-        if effect := self.network.effects.get(event):
-            within = min(within, MAX_TIME)
-            if self._projection is None or self._projection.within != within:
-                self._projection = Projection(self.network, now, within)
+        within = min(within, MAX_TIME)
+        if self._projection is None or self._projection.within != within:
+            self._projection = Projection(self.network, now, within)
+        effect = self.network.effects.get(event)
+        if effect and not effect.is_omission:
             return chance_within(self._projection, effect)
+        if absent := self.network.effects.get(missed_event(event) or ""):
+            return omission_within(self._projection, absent)
         sequence = self.sequences.get(event)
         if sequence is None or not self.memory.is_first_since(event, sequence.first):
             return 0.0

@@ -12,9 +12,10 @@ import numpy as np
 from anticip_ros.core.default.delays import average_over_steps
 from anticip_ros.core.default.history import History
 from anticip_ros.core.default.lattice import ROUNDING, SHORTEST_DELAY
-from anticip_ros.core.default.numerics import TINY, Floats, coin_likelihood, x_log_x
+from anticip_ros.core.default.numerics import TINY, Floats, coin_likelihood, spread_indices, x_log_x
 
 OCTAVES = 0.0625 * 2.0 ** np.arange(15)
+PROBES = 256
 CELLS = 28
 HELD_BACK = 0.5
 """Under this share of its usual rate, an event counts as prevented."""
@@ -47,15 +48,16 @@ def find_modulator(
     history: History, rows: range, effect: int, times: Floats, weights: Floats, since: float
 ) -> Modulator | None:
     """The type whose last occurrence says most about when the weighted occurrences come."""
-    probes = since + (history.now - since) * (np.arange(len(times)) * 0.6180339887 % 1)
+    probes = since + (history.now - since) * (np.arange(PROBES) * 0.6180339887 % 1)
     probes = np.sort(probes[history.room(probes) > 0])
-    if len(probes) < len(times) / 4:
+    if len(probes) < PROBES / 4:
         return None
-    seen = _per_octave(history, rows, times, weights)
+    sample = spread_indices(len(times), PROBES)
+    seen = _per_octave(history, rows, times[sample], weights[sample])
     usual = _per_octave(history, rows, probes, np.ones(len(probes)))
     scores = coin_likelihood(seen, seen + usual).sum(axis=1)
-    scores -= coin_likelihood(weights.sum(), weights.sum() + len(probes))
-    promising = [rows[i] for i in np.argsort(-scores, kind="stable")[:3] if scores[i] > 9]
+    scores -= coin_likelihood(seen[0].sum(), seen[0].sum() + len(probes))
+    promising = [rows[i] for i in np.argsort(-scores, kind="stable")[:3] if scores[i] > 11]
     fits = [_fit(history, row, times, weights, since) for row in promising if row != effect]
     return max(filter(None, fits), key=lambda each: each.gain, default=None)
 

@@ -5,13 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from anticip_ros.core.default.calibration import Calibration
-from anticip_ros.core.default.causes import Cause, Context
+from anticip_ros.core.default.causes import SETTLED_SKEW, Cause, Context
 from anticip_ros.core.default.effects import FIRM, Effect
 from anticip_ros.core.default.history import History
 from anticip_ros.core.default.lattice import ROUNDING
 from anticip_ros.core.default.pending import MOST_PENDING, Trial
 from anticip_ros.core.method import Method
 
+SKEW_NEWS = 20
+"""Delays that have shifted bring the next review nearer by so many occurrences each."""
 GRACE, GRACE_OF_DELAY = 0.05, 0.05
 """How long after its window an effect counts as missed: the larger of seconds and a share."""
 
@@ -88,6 +90,11 @@ class Network:
     def explain(self, effect: Effect, time: float) -> float:
         """Let an occurrence settle its cue. Returns the share of it that nothing explains."""
         shares = effect.pending.share_out(time, effect.background.rate(time))
+        for trial, share in shares.items() if self._method.learning else ():
+            if share > 0.5:
+                cause, delay = trial.cause, time - trial.time - self.history.lattice.step / 2
+                cause.skew += 0.1 * (cause.delays.beyond(delay) - 0.5 - cause.skew)
+                effect.news += SKEW_NEWS * (abs(cause.skew) > SETTLED_SKEW)
         waiting = [trial for trial in shares if trial.deadline is not None]
         if waiting:
             # Oldest first, so that overlapping trials each get their own.

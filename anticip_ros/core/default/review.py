@@ -61,7 +61,7 @@ class Review:
     def _adopt(self, trials: Trials) -> None:
         """Make the fitted figures the ones that forecasts use."""
         cause = trials.cause
-        cause.delays = trials.delays
+        cause.delays, cause.skew = trials.delays, 0.0
         # Open trials are counted when they close.
         began = (each.time for each in self._effect.pending.trials if each.cause is cause)
         age = self._now - min(began, default=math.inf) + ROUNDING
