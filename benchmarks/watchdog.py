@@ -4,7 +4,7 @@
     python -m benchmarks.watchdog --gazebo FOLDER    # as made by benchmarks.gazebo_recordings
 
 A fault is caught if an alarm of its kind comes within 30 s of its start (10 s for a dead sensor).
-An alarm's lateness runs from when the missed event, or the dead sensor's next message, was due.
+An alarm's lateness runs from when the event was due, or from the moment that the sensor died.
 """
 
 import argparse
@@ -117,7 +117,7 @@ def on_gazebo(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--robots", type=int, default=20)
-    parser.add_argument("--seed", type=int, default=100, help="the first robot's seed")
+    parser.add_argument("--seed", type=int, default=300, help="the first robot's seed")
     parser.add_argument("--gazebo", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
     seeds = range(arguments.seed, arguments.seed + arguments.robots)

@@ -116,6 +116,7 @@ class Norm:
         self._is_clockwork = width <= resolution + JITTER and self.trials >= 10
         # Two timers that kept in step may be a sample apart in another run.
         phase = max(0.0, resolution - width)
+        self._lost_sample = self.longest + phase + resolution + JITTER / 2
         self._suspect = (
             min(self.shortest - phase - JITTER / 2, self.delay / SHIFT),
             max(self.longest + phase + JITTER / 2, self.delay * SHIFT),
@@ -137,7 +138,8 @@ class Norm:
             return 0.0
         # A body takes longer at a speed that it has not shown yet, and that is no fault.
         if is_outside and delay > SHIFT**2 * self.delay:
-            return 1.0 if self._is_clockwork and not self._comes_to_rest else 0.5
+            is_plain = self._is_clockwork and not self._comes_to_rest and delay > self._lost_sample
+            return 1.0 if is_plain else 0.5
         return 0.34 if side > 0 else -0.25
 
     def clears(self, delay: float) -> bool:

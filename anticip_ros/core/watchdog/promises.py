@@ -53,7 +53,9 @@ class Promises:
             return True
         if link.cause in states.groups.get(link.effect, (link.effect,)):
             return True
-        return not is_echo(link.cause, link.effect) and self._is_wait_for_next_round(link)
+        if is_command(link.cause) and is_motion(link.effect):
+            return not is_echo(link.cause, link.effect)  # Any other motion is only on the way.
+        return self._is_wait_for_next_round(link)
 
     def _is_wait_for_next_round(self, link: Link) -> bool:
         """Whether it is the slowest link of a cycle."""

@@ -93,9 +93,7 @@ class Levels(Detector):
         self._calm = 0.0 if push else MOST_NOISE * self.hysteresis
         if self._band is None:
             if noise.is_known:
-                # Midway through the hysteresis, so that a level near an edge stays where it is.
-                middles = [(a + b) / 2 for a, b in zip(self._rising, self._falling, strict=True)]
-                self._enter(bisect_left(middles, noise.level))
+                self._enter(self._first_band(noise.level, noise.sigma))
             return None
         self._enter(self._band)
         needed = EVIDENCE * noise.sigma**2 / (self.hysteresis + push)
@@ -115,6 +113,13 @@ class Levels(Detector):
         if excess > 0:
             return self._enter(max(self._band + 1, bisect_left(self._rising, value - doubt)))
         return self._enter(min(self._band - 1, bisect_right(self._falling, value + doubt)))
+
+    def _first_band(self, level: float, doubt: float) -> int:
+        """By the middles of the hystereses, so that a level near an edge stays where it is."""
+        if 0 < self._rest < len(self._edges):  # What may be noise around zero is rest.
+            level = math.copysign(max(0.0, abs(level) - doubt), level)
+        middles = [(a + b) / 2 for a, b in zip(self._rising, self._falling, strict=True)]
+        return bisect_left(middles, level)
 
     def _place_edges(self, outward: float, homeward: float) -> None:
         """Move the edges away from rest: those for leaving it, and those for coming back."""

@@ -22,6 +22,7 @@ class Noise:
         self.low, self.high = low, high
         self.sigma = 0.0
         self._outliers = 0
+        self._rate = RATE
         self.level = math.nan
         """Where the signal began, once that is known."""
         self._floor = scale / 2
@@ -42,7 +43,9 @@ class Noise:
         cap = 3.5 * self.sigma + self._floor
         if bend < cap:
             self._outliers = 0
-            self.sigma += RATE * (bend - self.sigma)
+            self.sigma += self._rate * (bend - self.sigma)
+            if self._rate > RATE:  # A plain mean at first, so that the first guess soon fades.
+                self._rate /= 1 + self._rate
         elif bend >= cap:
             self._outliers += 1
             if self._outliers > BENDS_IN_A_STEP:
@@ -62,4 +65,4 @@ class Noise:
             self.level = median(first)
             is_noise = sigma < 1000 * self._floor and self._is_near(self.level, sigma / 2)
             self.sigma = sigma if is_noise else 0.0
-            self._first = None
+            self._first, self._rate = None, 1 / WARM_UP
