@@ -1,12 +1,10 @@
 """`anticip demo`: a robot learns in Gazebo."""
 
 import argparse
-import signal
-import sys
 from dataclasses import fields
 from pathlib import Path
 
-from anticip_ros.sim.processes import run_together
+from anticip_ros.sim.processes import exit_on_signals, run_together
 from anticip_ros.sim.run import HELP, Run
 
 
@@ -20,8 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda received, _: sys.exit(128 + received))
     demo = Run(**{field.name: getattr(arguments, field.name) for field in fields(Run)})
     folder, processes = demo.prepare(arguments.output)
+    exit_on_signals()
     return run_together(processes, folder / "logs")

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -65,6 +66,19 @@ def run_together(processes: Sequence[Process], logs: Path) -> int:
                     raise ChildProcessError(_obituary(process, child.returncode, logs))
             time.sleep(0.1)
     return code if code >= 0 else 128 - code
+
+
+def exit_on_signals() -> None:
+    """Unwinds on the first signal, and lets no second one cut the clean-up short."""
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+    def leave(received: int, _: object) -> None:
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)
+        sys.exit(128 + received)
+
+    for number in numbers:
+        signal.signal(number, leave)
 
 
 def _log(process: Process, logs: Path) -> Path:

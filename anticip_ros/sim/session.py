@@ -1,6 +1,5 @@
 """The referee's process: it paces a prepared run, judges it, and writes down the result."""
 
-import signal
 import sys
 from contextlib import ExitStack
 from functools import partial
@@ -17,6 +16,7 @@ from anticip_ros.core.events import Event, is_derived
 from anticip_ros.nodes.messages import ACTING, DECISIONS, EVENTS
 from anticip_ros.nodes.reports import Acting, Decided
 from anticip_ros.sim.lockstep import QUEUE, Lockstep
+from anticip_ros.sim.processes import exit_on_signals
 from anticip_ros.sim.recorder import Recorder
 from anticip_ros.sim.referee import Trial
 from anticip_ros.sim.results import progress_line, publish_results
@@ -102,8 +102,7 @@ class Session:
 
 
 def main(folder: Path) -> int:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    exit_on_signals()
     run = Run.of_folder(folder)
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
@@ -119,7 +118,7 @@ def main(folder: Path) -> int:
                 session.save_model()
         publish_results(run, trials, session.events, folder)
     except OSError as error:
-        print(f"The run failed: {error} Its logs are in {folder / 'logs'}", file=sys.stderr)
+        print(f"The run failed: {error}", file=sys.stderr)
         return 2
     return 0
 
