@@ -88,8 +88,7 @@ PEERS = [
 ]
 
 
-def blended(forecast: np.ndarray, stream: Stream) -> list[np.ndarray]:
-    base_rate = stream.base_rate()
+def blended(forecast: np.ndarray, base_rate: np.ndarray) -> list[np.ndarray]:
     return [(1 - blend) * forecast + blend * base_rate for blend in BLENDS]
 
 
@@ -109,9 +108,9 @@ def _tuned(peer: Peer, delays: tuple[int, int], pairings: int, seeds: range) -> 
     def scores(settings: dict, seeds: range, fits: int) -> np.ndarray:
         """[seed, blend]."""
         rows = []
-        for box in (_box(seed, *delays) for seed in seeds):
-            stream = _box_stream(box, sum(delays), pairings, fits)
-            forecasts = blended(peer.forecast(stream, **settings), stream)
+        for seed in seeds:
+            box, stream, base_rate = _box_problem(seed, delays, pairings, fits)
+            forecasts = blended(peer.forecast(stream, **settings), base_rate)
             rows.append([box.share(each[:, 0], pairings) for each in forecasts])
         return np.array(rows)
 
@@ -120,19 +119,24 @@ def _tuned(peer: Peer, delays: tuple[int, int], pairings: int, seeds: range) -> 
     return scores(peer.for_box[best], seeds, FITS[pairings])[:, blend].tolist()
 
 
-def _box_stream(box: Box, longest_delay: int, pairings: int, fits: int) -> Stream:
+@cache
+def _box_problem(
+    seed: int, delays: tuple[int, int], pairings: int, fits: int
+) -> tuple[Box, Stream, np.ndarray]:
+    box = _box(seed, *delays)
     steps = box.scored_steps(pairings).stop
     fitted_after = pairings + np.arange(fits) * pairings // fits
-    return Stream.of(
+    stream = Stream.of(
         [event for event in box.events if event.time < steps],
         episode_starts=(0.0,),
         targets=(FOOD,),
         asked=np.arange(steps) - 1.0,
         step=1.0,
         resolution=1.0,
-        horizon=longest_delay + 5.0,
+        horizon=sum(delays) + 5.0,
         refits=tuple(sorted({int(step) + 1 for step in box.pairings[fitted_after - 1]} - {steps})),
     )
+    return box, stream, stream.base_rate()
 
 
 class Log(NamedTuple):
@@ -153,15 +157,15 @@ LOGS = [
 def log_losses(log: Log, folder: Path, memory: Memory) -> dict[str, float]:
     """By forecaster: bits a step, summed over the targets. Peers get their best in hindsight."""
     stream = _log_stream(log, folder)
-    happened = stream.happened()[stream.refits[0] :]
+    happened, base_rate = stream.happened()[stream.refits[0] :], stream.base_rate()
 
     def bits(forecast: np.ndarray) -> float:
         return log_loss(forecast[stream.refits[0] :], happened) / len(happened)
 
-    losses = {"Base rate": bits(stream.base_rate())}
+    losses = {"Base rate": bits(base_rate)}
     for peer in PEERS:
         forecasts = (memory.cache(peer.forecast)(stream, **each) for each in peer.for_logs)
-        losses[peer.name] = min(bits(mix) for each in forecasts for mix in blended(each, stream))
+        losses[peer.name] = min(bits(mix) for each in forecasts for mix in blended(each, base_rate))
     return {**losses, OURS: bits(forecasters.anticipator(stream))}
 
 

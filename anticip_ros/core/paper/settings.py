@@ -8,10 +8,10 @@ from anticip_ros.errors import InputError
 
 RANGES = {
     "step": (1e-6, 1e6),
-    "sigma": (0.01, 1000),
-    "beta": (1, 100_000),
-    "range_adaptation": (0, 100),
-    "intensity_adaptation": (0, 100),
+    "sigma": (0.1, 1000),
+    "beta": (1, 10_000),
+    "range_adaptation": (0, 1),
+    "intensity_adaptation": (0, 1),
     "bound": (1, 1_000_000),
     "horizon": (2, 10_000),
     "noise": (0, 1000),
