@@ -11,7 +11,7 @@ from anticip_ros.nodes.base import BaseNode, Channel
 from anticip_ros.nodes.clocks import SimClock
 from anticip_ros.nodes.drive import Drive
 from anticip_ros.nodes.interlock import Interlock
-from anticip_ros.nodes.messages import ACTING, DECISIONS, EVENTS, INPUTS
+from anticip_ros.nodes.messages import ACTING, ACTION_NODE, DECISIONS, EVENTS, INPUTS
 from anticip_ros.nodes.outputs import Outputs
 from anticip_ros.nodes.performer import Performer
 from anticip_ros.nodes.process import Process
@@ -27,7 +27,7 @@ REFLEX_LIFE = 5.0
 
 class ActionNode(BaseNode):
     def __init__(self, process: Process) -> None:
-        super().__init__("anticip_action", process)
+        super().__init__(ACTION_NODE, process)
         self._config = config = self.read_config().acting
         armed = self.setting("armed", False, "Start armed. Later, call the service anticip/arm.")
         self._interlock = Interlock(config.safety, process.clock)

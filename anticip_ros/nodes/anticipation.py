@@ -12,16 +12,24 @@ from anticip_ros.nodes.base import BaseNode, Channel, starting_model
 from anticip_ros.nodes.deciding import Decider
 from anticip_ros.nodes.forecasts import Forecasts
 from anticip_ros.nodes.intake import Intake
-from anticip_ros.nodes.messages import ACTING, DECISIONS, EVENTS
+from anticip_ros.nodes.messages import (
+    ACTING,
+    ACTION_NODE,
+    ANTICIPATION_NODE,
+    DECISIONS,
+    EVENTS,
+    PERCEPTION_NODE,
+)
 from anticip_ros.nodes.mind import Mind
 from anticip_ros.nodes.process import Process
 from anticip_ros.nodes.reports import Acting, Decided, Events, Health
 from anticip_ros.nodes.saving import ModelFile, Saver
-from anticip_ros.nodes.subscriptions import PERCEPTION_NODE
 from anticip_ros.nodes.timeline import BREAK, Timeline
 from anticip_ros.nodes.vigil import Vigil
 
 INJECT_DEPTH = 5000
+GATHER = 0.003
+"""Others' events are handled in batches of this many seconds, so that a flood costs little."""
 BACKLOG, SLICE = 50, 0.005
 """With this many events waiting, the other nodes get a turn after this many seconds."""
 CLOCK_PATIENCE = 3.0
@@ -35,7 +43,7 @@ RECENT = 10.0
 class AnticipationNode(BaseNode):
     def __init__(self, process: Process, live: bool = True) -> None:
         """If not `live`, it learns as `anticip learn` does: all that perception gives."""
-        super().__init__("anticip_anticipation", process)
+        super().__init__(ANTICIPATION_NODE, process)
         config, path = self.read_config(), self.model_path()
         learning = self.setting("learning", True, "Learn. Later, call anticip/learn.")
         explore = self.setting("explore", True, "Try actions out, as far as the config allows.")
@@ -74,6 +82,7 @@ class AnticipationNode(BaseNode):
         self._forecasts = Forecasts(self, model, frame)
         self._events, self._decisions = Channel(self, EVENTS), Channel(self, DECISIONS)
         self._live = live
+        self._injected: list[Event] = []
         self._review_at, self._reviewed = 0.0, -1
         self._dropped, self._dropped_at = 0, -math.inf
         self._saver = Saver(self._file, period if live else 0.0, self._mind.snapshot)
@@ -89,6 +98,9 @@ class AnticipationNode(BaseNode):
         self._saver.serve()
         if not self.process.clock.started:
             return
+        if self._injected:
+            self._events.send(Events(self.name, now, tuple(self._injected)))
+            self._injected.clear()
         if self._decider.lost(now):
             self._timeline.put(Event(BREAK, now))
         if beat:
@@ -119,18 +131,21 @@ class AnticipationNode(BaseNode):
             return
         now = self.process.clock.now()
         events = self._decider.as_actions(batch.events)
-        if batch.source != PERCEPTION_NODE:
-            events = [Event(name, at or now) for name, at in events if self._intake.admits(name)]
-        self._timeline.take(batch, events, now)
-        if self._timeline.next_release <= now:
-            self._think(now)
-        self.process.wake_by(self._timeline.next_release)
+        if batch.source in (PERCEPTION_NODE, ACTION_NODE):
+            self._timeline.take(batch, events, now)
+            if self._timeline.next_release <= now:
+                self._think(now)
+            self.process.wake_by(self._timeline.next_release)
+        else:
+            admitted = (Event(name, at or now) for name, at in events if self._intake.admits(name))
+            self._timeline.take(batch, admitted, now)
+            self.process.wake_within(GATHER)
 
     def _on_inject(self, message: String) -> None:
-        name, now = message.data.strip(), self.process.clock.now()
-        if self._intake.admits(name) and self._timeline.add(Event(name, now), now):
-            self._events.send(Events(self.name, now, (Event(name, now),)))
-            self.process.wake_by(self._timeline.next_release)
+        event = Event(message.data.strip(), self.process.clock.now())
+        if self._intake.admits(event.name) and self._timeline.add(event, event.time):
+            self._injected.append(event)
+            self.process.wake_within(GATHER)
 
     def _on_acting(self, acting: Acting) -> None:
         now = self.process.clock.now()
@@ -147,7 +162,7 @@ class AnticipationNode(BaseNode):
         for event in self._timeline.release(now, self._decider.hold(now)):
             derived += mind.observe(event)
             if self._live and len(self._timeline) > BACKLOG and time.monotonic() > slice_ends:
-                self.process.wake_soon()
+                self.process.wake_within(SLICE / 50)
                 behind = True
                 break
         derived += mind.advance(self._timeline.settled)
@@ -177,8 +192,8 @@ class AnticipationNode(BaseNode):
 
     def _set_learning(self, learning: bool) -> tuple[bool, str]:
         self._mind.learning = learning
-        if learning and self._mind.vigil and self._mind.vigil.faults:
-            self._mind.vigil.accept()
+        if learning and (vigil := self._mind.vigil) and (vigil.faults or vigil.held_back):
+            vigil.accept()
             return True, "Learning, and taking what raised the alarms as the new normal."
         return True, "Learning." if learning else "Not learning."
 
@@ -190,7 +205,7 @@ class AnticipationNode(BaseNode):
     def health(self) -> list[Health]:
         lines = [self._file.health, self._events_health()]
         if self._mind.paused:
-            text = "paused by an alarm. If the change is meant, call anticip/learn with true"
+            text = "paused by a fault. If the change is meant, call anticip/learn with true"
             lines.append(Health("learning", "warn", text))
         else:
             lines.append(

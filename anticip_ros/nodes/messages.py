@@ -22,6 +22,9 @@ from anticip_ros.nodes.reports import Acting, Decided, Events, Expectations, Hea
 
 Report = TypeVar("Report")
 
+PERCEPTION_NODE = "anticip_perception"
+ANTICIPATION_NODE = "anticip_anticipation"
+ACTION_NODE = "anticip_action"
 HARDWARE_ID = "anticip"
 LEVELS = {"ok": DiagnosticStatus.OK, "warn": DiagnosticStatus.WARN, "error": DiagnosticStatus.ERROR}
 

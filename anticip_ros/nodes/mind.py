@@ -25,7 +25,7 @@ class Mind:
 
     @property
     def paused(self) -> bool:
-        return bool(self.learning and self.vigil and self.vigil.certain and not self.learn_faults)
+        return bool(self.learning and self.vigil and self.vigil.held_back and not self.learn_faults)
 
     def observe(self, event: Event) -> tuple[Event, ...]:
         """Returns the events that the model derives."""

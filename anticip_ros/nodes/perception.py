@@ -10,10 +10,10 @@ from anticip_ros.errors import InputError
 from anticip_ros.nodes.base import BaseNode, Channel, starting_model
 from anticip_ros.nodes.clocks import WALL_STALL, WallClock
 from anticip_ros.nodes.inputs import Input, InputWatch
-from anticip_ros.nodes.messages import EVENTS, INPUTS
+from anticip_ros.nodes.messages import EVENTS, INPUTS, PERCEPTION_NODE
 from anticip_ros.nodes.process import Process
 from anticip_ros.nodes.reports import Events, Health
-from anticip_ros.nodes.subscriptions import PERCEPTION_NODE, Tap
+from anticip_ros.nodes.subscriptions import Tap
 from anticip_ros.perception.perception import Perception
 from anticip_ros.storage.resuming import perception_of
 

@@ -103,10 +103,11 @@ class Process:
             if isinstance(self.clock, WallClock) and (sleep := moment - self.clock.now()) < BEAT:
                 self._set_alarm(max(sleep, SHORTEST_SLEEP))
 
-    def wake_soon(self) -> None:
-        """Tick again once the messages that wait have been served, whatever the clock does."""
-        self.wake_at = -math.inf
-        self._set_alarm(SHORTEST_SLEEP / 10)
+    def wake_within(self, seconds: float) -> None:
+        """Tick after this much real time, whatever the clock does, unless that is asked already."""
+        if self.wake_at > -math.inf:
+            self.wake_at = -math.inf
+            self._set_alarm(seconds)
 
     def _set_alarm(self, seconds: float) -> None:
         self._alarm.timer_period_ns = round(seconds * 1e9)

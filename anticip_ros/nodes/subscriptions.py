@@ -8,8 +8,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from anticip_ros.nodes.decoding import LAZY_TYPES
 from anticip_ros.nodes.interfaces import message_type
+from anticip_ros.nodes.messages import PERCEPTION_NODE
 
-PERCEPTION_NODE = "anticip_perception"
 DEPTH = 100
 BULKY_DEPTH = 5
 BULKY_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/PointCloud2")

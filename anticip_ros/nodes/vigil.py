@@ -20,11 +20,11 @@ class Vigil(Watchdog):
         self._endings = {rule.name: rule.options.get("ends") for rule in perception_of(model).rules}
         self.faults: dict[str, Alarm] = {}
         """The latest alarm for each event that has not recovered."""
-        self.certain: set[str] = set()
-        """The faults that are not to be learned."""
+        self.held_back: set[str] = set()
+        """The events whose failures are not to be learned."""
         self.alarms = 0
         self._accepted: set[str] = set()
-        self._missing: set[tuple[str, str]] = set()
+        self._missing: dict[tuple[str, str], int] = {}
         self._on_time: dict[str, int] = {}
         self._ended: dict[str, None] = {}
 
@@ -54,19 +54,29 @@ class Vigil(Watchdog):
                 promises += [each for each in before[cause] if each.effect == effect]
 
     def on_outcome(self, key: Key, delay: float | None) -> None:
-        cause, effect, _ = key
-        (self._missing.add if delay is None else self._missing.discard)((cause, effect))
+        cause, effect, state = key
+        run = self._missing.pop((cause, effect), 0) + 1
+        if delay is None:
+            self._missing[cause, effect] = run
+            # The model would give a link up sooner than its run of misses makes an alarm.
+            for promise in self._promises.of_cause[cause]:
+                if promise.effect == effect and effect not in self._accepted:
+                    patience = self._promises.norm(promise, state).misses_to_alarm
+                    if run >= max(2, patience / 2):
+                        self.held_back.add(effect)
+                        self._on_time[effect] = 0
         if effect in self._on_time:
             self._on_time[effect] = 0 if delay is None else self._on_time[effect] + 1
 
     def accept(self) -> None:
         """Let the model learn what raised the alarms, and raise no more of them meanwhile."""
+        changed = self.held_back | self.faults.keys()
         records = self._model.metadata.get("watchdog", ())
-        self._model.metadata["watchdog"] = [each for each in records if each[1] not in self.faults]
-        self._accepted.update(self.faults)
+        self._model.metadata["watchdog"] = [each for each in records if each[1] not in changed]
+        self._accepted |= changed
         self._ended |= dict.fromkeys(self.faults)
         self.faults.clear()
-        self.certain.clear()
+        self.held_back.clear()
 
     def health(self) -> list[Health]:
         """A fault that has ended is said to be over once, for those who keep the last status."""
@@ -92,7 +102,7 @@ class Vigil(Watchdog):
             self._on_time[alarm.event] = 0
             if alarm.event not in self._accepted:
                 if alarm.confidence >= SURE or alarm.kind == "silent" or alarm.event in self.faults:
-                    self.certain.add(alarm.event)
+                    self.held_back.add(alarm.event)
                 self.faults[alarm.event] = alarm
                 self._ended.pop(alarm.event, None)
                 self.alarms += 1
@@ -100,7 +110,7 @@ class Vigil(Watchdog):
     def _end(self, name: str) -> None:
         del self._on_time[name]
         self._accepted.discard(name)
-        self.certain.discard(name)
+        self.held_back.discard(name)
         if self.faults.pop(name, None):
             self._ended[name] = None
 

@@ -64,7 +64,7 @@ class Watcher:
     def other_namespaces(self) -> list[str]:
         """Where our nodes do run."""
         nodes = self._node.get_node_names_and_namespaces()
-        return sorted({space for name, space in nodes if name == "anticip_anticipation"})
+        return sorted({space for name, space in nodes if name == messages.ANTICIPATION_NODE})
 
     def _follow(self, topic: messages.Topic[Any], keep: Any = None) -> None:
         def receive(message: DiagnosticArray) -> None:

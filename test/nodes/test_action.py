@@ -16,7 +16,7 @@ from anticip_ros import Anticipator
 from anticip_ros.nodes import messages
 from anticip_ros.nodes.reports import Decided
 
-PATIENT = "safety: {node_timeout: 5, sensors: {}}\n"
+PATIENT = "safety: {node_timeout: 5, sensors: {}}\nperception: {automatic: false}\n"
 ACTIONS = """
 actions:
   dash: {velocity: {linear: 4.0, angular: 1.0}, duration: 0.4}
@@ -113,7 +113,7 @@ def test_what_a_stop_kept_from_happening_does_not_count_as_missed(ros, tmp_path)
     speeds, events = ros.record("cmd_vel", Twist), ros.events()
     expected = ros.reports(messages.EXPECTATIONS)
     clock = ros.clock(speed=1e-3)
-    config = "cruise: {linear: 0.1}\nsafety: {clock_timeout: 30}"
+    config = "cruise: {linear: 0.1}\nsafety: {clock_timeout: 30}\nperception: {automatic: false}"
     ros.start(config=config, model=tmp_path / "model", armed=True, use_sim_time=True)
     wait_for(lambda: speeds and expected)
     ros.inject("light")
