@@ -55,10 +55,19 @@ class Method(ABC):
         rules = []
         for link in self.links():
             averted = missed_event(link.effect)
-            chances = (0.0, link.probability) if averted else (link.probability, 0.0)
-            timing = link.cause, link.delay, link.latest, link.trials
-            sequence = self.sequences.get(link.cause)
-            rules.append(Rule(link.cause, averted or link.effect, *chances, *timing, sequence))
+            rules.append(
+                Rule(
+                    link.cause,
+                    averted or link.effect,
+                    chance=0.0 if averted else link.probability,
+                    otherwise=link.probability if averted else 0.0,
+                    anchor=link.cause,
+                    delay=link.delay,
+                    latest=link.latest,
+                    trials=link.trials,
+                    sequence=self.sequences.get(link.cause),
+                )
+            )
         return rules
 
     def calibration(self) -> list[CalibrationBin]:

@@ -64,7 +64,7 @@ class Explorer:
             for action in actions:
                 tries, luck = self._counts(situation, action, band)
                 if tries < allowed + 2 * luck and lag >= self._moment(band, tries):
-                    rank = tries - 2 * luck + 2 * bool(band)
+                    rank: float = tries - 2 * luck + 2 * bool(band)
                     rank += (not situation) + self._random.random() / 2
                     if rank < best_rank:
                         best, best_rank = Try(action, situation, tries + 1), rank

@@ -21,8 +21,10 @@ TYPES_PER_STEP = 64
 FEW_TYPES = 16
 """Up to so many types, every one of them can be given full attention."""
 ATTENTIVE_GROWTH, ATTENTIVE_LONGEST = 0.12, 96
-CASUAL_GROWTH, CASUAL_LONGEST = 0.7, 256
+CASUAL_GROWTH, CASUAL_LONGEST = 0.6, 256
 """An effect is reviewed when its data has grown by that share, or by that many occurrences."""
+YOUNG = 24
+"""Past so many occurrences, casual reviews come half as often again."""
 
 PRICES = {
     "discover": 0.7,
@@ -35,8 +37,9 @@ PRICES = {
 }
 """Roughly the milliseconds of each step."""
 SAVINGS = 500.0
-INCOME = 0.014
-"""What each event adds at 50 types. It caps the cost per event, however tangled the stream."""
+"""The milliseconds of work that can be done at once, at 50 types."""
+INCOME_PER_EVENT, INCOME_PER_SECOND = 0.012, 0.12
+"""What is added to that. It caps the cost of learning, however tangled the stream."""
 
 Step = list[Any]
 """A key of `PRICES`, an effect's name, and the arguments of the method that does the step."""
@@ -48,7 +51,7 @@ class Agenda:
         self._urgent: deque[Step] = deque()
         self._routine: deque[Step] = deque()
         self._waiting: dict[str, int] = {}
-        self._spent = 0.0
+        self._spent = self._paid_until = 0.0
         self._unpaid_events = 0
 
     def consider(self, effect: Effect) -> None:
@@ -67,7 +70,7 @@ class Agenda:
             if effect.reviews % 4 == 0 or not cause.is_settled()
         ]
         steps += [["discover", effect.name, start] for start in self._chunks()]
-        if effect.reviews % 4 == 0 and effect.background.unexplained > 20:
+        if effect.reviews % 4 == 0 and effect.background.unexplained > 30:
             chunks = self._chunks()
             steps.append(["background", effect.name, chunks[effect.reviews // 4 % len(chunks)]])
         self._waiting[effect.name] = len(steps)
@@ -96,11 +99,13 @@ class Agenda:
     def _can_afford(self) -> bool:
         types = self._network.observed_types
         scale = max(types / 50, 1)
-        income = INCOME * max(scale, min(2 * FEW_TYPES / types, 4) ** 2)
+        income = INCOME_PER_EVENT * max(scale, min(2 * FEW_TYPES / types, 4) ** 2)
         # A robot that acts on what it learns has few events, and cannot wait.
         income += 0.5 * bool(self._urgent and self._method.rewarded)
-        self._spent = max(self._spent - income * self._unpaid_events, 0.0)
-        self._unpaid_events = 0
+        lived = self._network.history.lived
+        earned = income * self._unpaid_events + INCOME_PER_SECOND * (lived - self._paid_until)
+        self._spent = max(self._spent - earned, 0.0)
+        self._unpaid_events, self._paid_until = 0, lived
         return self._spent < SAVINGS * scale
 
     def _discover(self, effect: Effect, now: float, start: int) -> list[Step]:
@@ -164,7 +169,7 @@ class Agenda:
         return []
 
     def _schedule(self, effect: Effect) -> None:
-        sizes = [self._network.history.totals[effect.row]]
+        sizes: list[float] = [self._network.history.totals[effect.row]]
         for cause in effect.causes.values():
             if not cause.is_settled() and (effect.salient or cause.lean > 0.9):
                 sizes.append(cause.delays.support)
@@ -176,7 +181,8 @@ class Agenda:
         if effect.salient:
             effect.review_at = min(max(ATTENTIVE_GROWTH * min(sizes), 1), ATTENTIVE_LONGEST)
         else:
-            effect.review_at = min(max(CASUAL_GROWTH * min(sizes), 5), CASUAL_LONGEST)
+            growth = CASUAL_GROWTH * (1 if min(sizes) < YOUNG else 2)
+            effect.review_at = min(max(growth * min(sizes), 5), CASUAL_LONGEST)
 
     def _is_salient(self, effect: Effect) -> bool:
         """Equation 12 with a margin, as a matter of attention: no event is ever dropped."""
@@ -194,10 +200,11 @@ class Agenda:
         return range(start, min(start + TYPES_PER_STEP, len(self._network.effects)))
 
     def state(self) -> list[Any]:
-        return [list(self._urgent), list(self._routine), self._spent, self._unpaid_events]
+        budget = [self._spent, self._unpaid_events, self._paid_until]
+        return [list(self._urgent), list(self._routine), budget]
 
     def restore(self, state: list[Any]) -> None:
-        urgent, routine, self._spent, self._unpaid_events = state
+        urgent, routine, (self._spent, self._unpaid_events, self._paid_until) = state
         self._urgent, self._routine = deque(urgent), deque(routine)
         for _, name, *_ in (*urgent, *routine):
             self._waiting[name] = self._waiting.get(name, 0) + 1

@@ -80,7 +80,7 @@ class CauseReview(Review):
         self._count_background()
 
     def rival(self, name: str, rows: range, turn: int) -> Lead | None:
-        """Another event that precedes most of what this cause explains; a different one by turns."""
+        """Another event that precedes most of what this cause explains; each has its turn."""
         self._fit.solve(1)
         trials = self._trials[name]
         enough = 0.6 * trials.explained(trials.shares)[-RECENT:].sum()

@@ -50,9 +50,10 @@ class Context:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Context":
-        sequence = state["sequence"] and Sequence(*state["sequence"])
-        reliability = Reliability.from_state(state["reliability"])
-        return cls(**state | {"sequence": sequence, "reliability": reliability})
+        context = cls(**state)
+        context.sequence = state["sequence"] and Sequence(*state["sequence"])
+        context.reliability = Reliability.from_state(state["reliability"])
+        return context
 
 
 @dataclass(slots=True, eq=False)

@@ -41,7 +41,7 @@ class Contrast:
 
     def __init__(self, history: History, trials: Trials, parent: str, contexts: list[int]) -> None:
         self._history, self._parent = history, parent
-        member = np.isin(trials.context, contexts) & (trials.elapsed > 0.95)
+        member = (trials.context[:, None] == contexts).any(axis=1) & (trials.elapsed > 0.95)
         self.members: Indices = np.flatnonzero(member & ~np.isnan(trials.ends[parent]))
         self._moments = trials.ends[parent][self.members]
         every = trials.ends[parent][~np.isnan(trials.ends[parent])]
@@ -112,7 +112,7 @@ class Contrast:
         stops = np.flatnonzero(np.diff(lags, append=np.inf) > 1e-3)
         openings = np.flatnonzero(np.diff(lags, prepend=lags[0]) > 1e-3)
         flips = np.abs(outcomes[openings] - outcomes[openings - 1]) > 0.3
-        openings = openings[flips][spread_indices(np.count_nonzero(flips), 16)]
+        openings = openings[flips][spread_indices(int(flips.sum()), 16)]
         starts = np.append(
             0.0, np.maximum((lags[openings - 1] + lags[openings]) / 2, 0.8 * lags[openings])
         )
@@ -136,7 +136,7 @@ class Contrast:
             waits = history.waits(rows, moments)
             return np.where(waits <= self._time_left, waits, NEVER)
         lags = history.lags(rows, moments, history.counts_before(rows, moments))[0]
-        return np.minimum(lags, NEVER)
+        return np.asarray(np.minimum(lags, NEVER))
 
     def _split_evidence(self, hits: Floats | float, count: Indices | int) -> Floats:
         total, trials = self.outcomes.sum(), len(self.outcomes)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from anticip_ros.core.default.lattice import LONGEST_DELAY, ROUNDING, SHORTEST_DELAY
-from anticip_ros.core.default.numerics import TINY, Floats, log_gamma, x_log_x
+from anticip_ros.core.default.numerics import TINY, Floats, distinct, log_gamma, x_log_x
 
 CELLS = 16
 STEP_COST = 1.0
@@ -65,7 +65,7 @@ class Delays:
         return self._edges[cell] - (self._cumulative[cell] - share) / self._densities[cell]
 
     def mixed(self, other: "Delays", share: float) -> "Delays":
-        edges = np.unique(np.concatenate([self.edges, other.edges]).round(7))
+        edges = distinct(np.concatenate([self.edges, other.edges]).round(7))
         cumulative = (1 - share) * self.up_to(edges) + share * other.up_to(edges)
         return Delays(edges, cumulative + TINY * np.arange(len(edges)), self.support)
 
@@ -100,7 +100,7 @@ def estimate_delays(delays: Floats, weights: Floats, step: float) -> tuple[Delay
     first, inner_first, inner_last, last = ticks_at([stray, near, count - near, count - stray])
     by_mass = ticks_at(np.arange(1, CELLS) * max(count / CELLS, 3.0))
     by_length = np.rint(first - 1 + (last - first + 1) / CELLS * np.arange(CELLS + 1))
-    cuts = np.unique(np.concatenate([by_length, by_mass.clip(first, last)]))
+    cuts = distinct(np.concatenate([by_length, by_mass.clip(first, last)]))
     counts = np.append(0.0, ranks)[ticks.searchsorted(cuts, side="right")]
     masses, optimism = average_over_steps(cuts, counts - counts[0])
 

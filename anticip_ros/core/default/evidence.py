@@ -31,7 +31,7 @@ NOTHING = Finding(-math.inf)
 
 
 class Baseline:
-    """An effect's occurrences, each weighted by how unexplained it is without the cause on trial."""
+    """An effect's occurrences, each weighted by how far other causes leave it unexplained."""
 
     def __init__(self, history: History, effects: Floats, unexplained: Floats, rate: float) -> None:
         self._history, self._effects, self._unexplained = history, effects, unexplained
@@ -39,7 +39,7 @@ class Baseline:
         self._running = np.append(0.0, unexplained.cumsum())
 
     def weigh(self, causes: Floats, shortest: float, longest: float, enough: float) -> Finding:
-        """The best window within these delays. Under `enough` nats, the figure is an upper bound."""
+        """The best window within these delays. Evidence under `enough` is an upper bound."""
         window = self._best_window(causes, shortest, longest)
         if window is None:
             return NOTHING
@@ -70,7 +70,7 @@ class Baseline:
             self._running[self._effects.searchsorted(moments + (delay + ROUNDING))]
             for delay in (max(start, SHORTEST_DELAY), end)
         )
-        return np.minimum(through - before, 1)
+        return np.asarray(np.minimum(through - before, 1))
 
     def _best_window(
         self, causes: Floats, shortest: float, longest: float

@@ -68,7 +68,7 @@ class Trials:
         self.context[~np.isnan(ends)] = index
 
     def hazards(self) -> Floats:
-        return self.chances[self.context[self.trial]] * self.densities
+        return np.asarray(self.chances[self.context[self.trial]] * self.densities)
 
     def refit_delays(self, step: float, background: float) -> None:
         if self.shares.sum() < 1:

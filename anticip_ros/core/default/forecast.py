@@ -88,7 +88,7 @@ class Projection:
     def _direct(self, effect: Effect) -> Floats:
         """The rows for the background and for what is pending."""
         if effect.name not in self._own:
-            rows = [effect.background.expected(self.now, self.within) * _SHARES_AHEAD]
+            rows: list[Floats] = [effect.background.expected(self.now, self.within) * _SHARES_AHEAD]
             for trial, elapsed, factor in effect.pending.outlook(self.now):
                 until = self.lattice.floor(self.now - trial.time + self.within)
                 arrived = trial.cause.delays.up_to(elapsed + (until - elapsed) * _SHARES_AHEAD)

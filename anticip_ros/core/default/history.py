@@ -100,7 +100,7 @@ class History:
     def lags(self, rows: range, moments: Floats, counts: Indices, ranks: int = 1) -> Floats:
         """[rank, type, moment]: the time since the last occurrences, or infinity for none."""
         last = counts + (np.array(rows) * self._times.shape[1] + RANKS - 1)[:, None]
-        return moments - self._times.take(last - np.arange(ranks)[:, None, None])
+        return np.asarray(moments - self._times.take(last - np.arange(ranks)[:, None, None]))
 
     def waits(self, rows: range, moments: Floats) -> Floats:
         """[type, moment]: the time to the next occurrence, or infinity for none."""

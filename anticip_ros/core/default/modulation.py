@@ -12,7 +12,14 @@ import numpy as np
 from anticip_ros.core.default.delays import average_over_steps
 from anticip_ros.core.default.history import History
 from anticip_ros.core.default.lattice import ROUNDING, SHORTEST_DELAY
-from anticip_ros.core.default.numerics import TINY, Floats, coin_likelihood, spread_indices, x_log_x
+from anticip_ros.core.default.numerics import (
+    TINY,
+    Floats,
+    coin_likelihood,
+    distinct,
+    spread_indices,
+    x_log_x,
+)
 
 OCTAVES = 0.0625 * 2.0 ** np.arange(15)
 PROBES = 256
@@ -78,8 +85,8 @@ def _fit(
         return None
     spans = np.minimum(np.diff(causes, append=np.inf), history.room(causes))
     step = history.lattice.step
-    reach = float(np.quantile(spans, 0.9))
-    edges = np.unique(np.rint(np.linspace(0, 1, CELLS) ** 1.5 * reach / step)) * step
+    reach = float(np.sort(spans)[len(spans) * 9 // 10])
+    edges = distinct(np.rint(np.linspace(0, 1, CELLS) ** 1.5 * reach / step)) * step
     lived = history.lived_since(since)
     exposure = np.append(np.minimum(spans, edges[:, None]).sum(axis=1), lived + step) / step
     if len(edges) < 3 or np.diff(exposure).min() < 1:

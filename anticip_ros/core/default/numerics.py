@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+Floats = NDArray[Any]
 Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 
 TINY = 1e-12
 
@@ -36,6 +35,12 @@ def crowding(hits: Any, expected: Any, trials: Any) -> Any:
     """A quick stand-in for the binomial test of more hits than expected, and at least two."""
     excess = np.maximum(hits - expected, 0) * (hits > 1.5)
     return hits * np.log1p(excess / expected) + excess * (0.8 * excess / trials - 1)
+
+
+def distinct(values: Floats) -> Floats:
+    """As `np.unique`, whose first call stalls an `observe` for several milliseconds."""
+    ordered = np.sort(values)
+    return ordered[np.append(True, ordered[1:] > ordered[:-1])]
 
 
 def spread_indices(count: int, most: int) -> Indices:

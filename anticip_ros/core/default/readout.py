@@ -53,13 +53,19 @@ def links(network: Network) -> Iterator[Link]:
 def rules(network: Network) -> Iterator[Rule]:
     for effect in network.effects.values():
         for cause in effect.causes.values():
-            timing = cause.name, cause.delays.typical, cause.delays.latest
             for context in cause.contexts if cause.name != effect.name else ():
                 parent = cause.context(context.parent)
-                otherwise = cause.lean * parent.reliability.chance if parent else 0.0
-                chances = cause.lean * context.reliability.chance, otherwise
-                trials = context.reliability.trials
-                yield Rule(context.name, effect.name, *chances, *timing, trials, context.sequence)
+                yield Rule(
+                    context.name,
+                    effect.name,
+                    chance=cause.lean * context.reliability.chance,
+                    otherwise=cause.lean * parent.reliability.chance if parent else 0.0,
+                    anchor=cause.name,
+                    delay=cause.delays.typical,
+                    latest=cause.delays.latest,
+                    trials=context.reliability.trials,
+                    sequence=context.sequence,
+                )
         if held := effect.background.inhibitor():
             rate, span = effect.background.usual_rate(), held.quiet_for
             chances = -math.expm1(-rate * held.area(span)), -math.expm1(-rate * held.beyond * span)

@@ -74,10 +74,9 @@ def screen(
     for best in passed[np.argsort(-scores[passed], kind="stable")].tolist():
         if (row := rows[index[best]]) not in leads:
             start, stop = WINDOWS[:, window[best]]
-            reach = EDGES[[max(start - 3, 0), min(stop + 3, BINS)]].tolist()
-            leads[row] = Lead(
-                float(scores[best]), row, *reach, float(hits[window[best], index[best]])
-            )
+            shortest, longest = EDGES[[max(start - 3, 0), min(stop + 3, BINS)]].tolist()
+            count = float(hits[window[best], index[best]])
+            leads[row] = Lead(float(scores[best]), row, shortest, longest, count)
     return list(leads.values())
 
 

@@ -45,7 +45,7 @@ class SequenceReview(Review):
         inside = np.count_nonzero(np.isfinite(trials.ends[sequence][contrast.members]))
         is_scarce = min(inside, len(contrast.members) - inside) < ENOUGH_TRIALS
         if is_scarce and self._is_partial and context.established:
-            return  # An avoided punishment leaves no counter-examples, and that is no reason to forget.
+            return  # An avoided punishment leaves no counter-examples: no reason to forget it.
         split = contrast.best_window(self._added_row(context), context.comes_after)
         context.sequence = split.sequence
         self._network.publish(sequence)
