@@ -1,6 +1,6 @@
 """Faults caught and false alarms, from 10 healthy minutes and no config.
 
-    python -m benchmarks.watchdog [--robots 20] [--seed 100]
+    python -m benchmarks.watchdog [--robots 30] [--seed 300]
     python -m benchmarks.watchdog --gazebo FOLDER    # as made by benchmarks.gazebo_recordings
 
 A fault is caught if an alarm of its kind comes within 30 s of its start (10 s for a dead sensor).
@@ -116,7 +116,7 @@ def on_gazebo(folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--robots", type=int, default=20)
+    parser.add_argument("--robots", type=int, default=30)
     parser.add_argument("--seed", type=int, default=300, help="the first robot's seed")
     parser.add_argument("--gazebo", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()

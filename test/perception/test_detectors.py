@@ -69,8 +69,9 @@ def test_events_are_ordered_named_as_declared_and_alike_however_time_is_told(key
     events += ticking.advance(400.0) + ticking.flush()
     assert events == expected == sorted(expected, key=lambda event: event.time)
     assert not plain.skipped
-    assert all(name in config.event_names or name.startswith("it/") for name, _ in events)
-    states = [name for name, _ in events if name in config.rules[0].new_detector().states]
+    detector = config.rules[0].new_detector()
+    assert all(name in detector.events or name.startswith("it/") for name, _ in events)
+    states = [name for name, _ in events if name in detector.states]
     assert "command" in keys or all(a != b for a, b in pairwise(states))
     plain.reset()
     assert not stream or feed_all(plain, timed(stream), end=400.0) == expected
