@@ -24,13 +24,13 @@ WARM_UP = 2.0
 # Real seconds.
 PATIENCE = 120.0
 FIRST_REMINDER = 0.25
-WARM_UP_PAUSE = 0.1
+COAXING_PAUSE = 0.1
 LONGEST_WAIT = 0.1
 """Python handles no signal while an executor waits."""
 
 
 class Lockstep:
-    """Simulated time passes only in `tick`, so a slow machine gives the same run, later."""
+    """Simulated time passes only in `tick`, so a slow machine only takes longer."""
 
     def __init__(self, node: Node, world: World) -> None:
         self.node = node
@@ -64,7 +64,7 @@ class Lockstep:
         self.wait_for("Gazebo's sensors", lambda: min(self._stamps.values()) >= steady)
         for _ in range(2):  # The second frees the first, as in `tick`.
             self._step()
-        self.wait_for("Gazebo", self._is_paused)
+        self.wait_for("Gazebo", self._is_paused, self._step)
         self._ticks = round(self._pose_stamp * self._rate)
 
     def tick(self) -> None:
@@ -90,7 +90,7 @@ class Lockstep:
     def coax(self, whom: str, is_done: Callable[[], bool], nudge: Callable[[], None]) -> None:
         """Nudges at a steady pace, since what is sent before a connection stands is lost."""
         deadline = time.monotonic() + PATIENCE
-        while not self.spin(is_done, WARM_UP_PAUSE):
+        while not self._spin(is_done, COAXING_PAUSE):
             if time.monotonic() > deadline:
                 raise TimeoutError(f"{whom} did not come up in {PATIENCE:.0f} s.")
             nudge()
@@ -100,13 +100,13 @@ class Lockstep:
     ) -> None:
         """Holds simulated time still, and reminds ever more rarely."""
         pause = FIRST_REMINDER
-        while not self.spin(is_done, pause):
+        while not self._spin(is_done, pause):
             pause *= 2
             if pause > PATIENCE:
                 raise TimeoutError(f"{whom} gave no answer for {PATIENCE:.0f} s.")
             remind()
 
-    def spin(self, is_done: Callable[[], bool], seconds: float) -> bool:
+    def _spin(self, is_done: Callable[[], bool], seconds: float) -> bool:
         """Takes in messages for at most so many real seconds."""
         deadline = time.monotonic() + seconds
         while not is_done():

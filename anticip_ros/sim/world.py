@@ -11,7 +11,7 @@ from anticip_ros.sim.arena import ROBOT_RADIUS, Arena, Point, Pose
 STEPS_PER_TICK = 2
 """A step is what Gazebo does on one message from the referee."""
 PHYSICS_STEPS_PER_STEP = 2
-# Simulated seconds in a real one. Before Jetty, a paused Gazebo with no limit takes a whole core.
+# Simulated seconds in a real one. The limit holds Gazebo back until the referee pauses it.
 TOP_SPEED = 60
 WATCHING_SPEED = 3
 
