@@ -94,6 +94,13 @@ class BaseNode(Node):
 
         self.create_service(SetBool, name, serve)
 
+    def publish(self, publisher: Any, message: Any) -> None:
+        """For what is soon sent again: DDS gives up on a message if a busy machine holds it up."""
+        try:
+            publisher.publish(message)
+        except RuntimeError as error:
+            self.get_logger().warning(f"{publisher.topic}: {error}", throttle_duration_sec=5.0)
+
     def publish_health(self) -> None:
         lines = self.health()
         if self.unreadable:
@@ -105,14 +112,14 @@ class BaseNode(Node):
                 self.get_logger().warning(f"{line.name}: {trouble}")
             self._logged[line.name] = trouble
         name = self.get_fully_qualified_name()
-        self._diagnostics.publish(write_health(self.process.clock.stamp(), name, lines))
+        self.publish(self._diagnostics, write_health(self.process.clock.stamp(), name, lines))
 
 
 class Channel(Generic[Report]):
     """Sends reports to the nodes of this process directly, and to anyone else over DDS."""
 
     def __init__(self, node: BaseNode, topic: Topic[Report]) -> None:
-        self._process, self._topic, self._source = node.process, topic, node.name
+        self._node, self._process, self._topic = node, node.process, topic
         self._publisher = node.create_publisher(DiagnosticArray, topic.name, topic.depth)
 
     @property
@@ -123,6 +130,6 @@ class Channel(Generic[Report]):
     def send(self, report: Report, outside: bool = True) -> None:
         if outside and self.heard_outside:
             message = self._topic.write(report)
-            message.header.frame_id = self._source
-            self._publisher.publish(message)
+            message.header.frame_id = self._node.name
+            self._node.publish(self._publisher, message)
         self._process.deliver(self._topic, report)

@@ -118,4 +118,4 @@ class Drive:
             message = TwistStamped(twist=twist)
             message.header.stamp = to_stamp(self._node.process.clock.stamp())
             message.header.frame_id = self._base.frame
-        self._publisher.publish(message)
+        self._node.publish(self._publisher, message)

@@ -58,6 +58,7 @@ class Forecasts:
             chances = (
                 each.probability for each in expected if self._topic_of.get(each.event) == topic
             )
-            self._publishers[topic].publish(Float32(data=1.0 - math.prod(1 - p for p in chances)))
+            chance = 1.0 - math.prod(1 - each for each in chances)
+            self._node.publish(self._publishers[topic], Float32(data=chance))
         if drawn:
-            self._markers.publish(expectation_markers(expected, now, self._frame))
+            self._node.publish(self._markers, expectation_markers(expected, now, self._frame))

@@ -17,23 +17,27 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 NEAR = "events: {near: {topic: /scan, signal: range, below: 0.5, ends: clear}}"
 
 
-def approach(lidar, events, near="near", clear="clear"):
+def approach(lidar, events):
     """Swing between far and near until both have been perceived anew."""
     wait_for(lidar.publisher.get_subscription_count)
     seen = len(events())
     lidar.message = lambda: scan(0.3 if time.monotonic() % 1 < 0.5 else 3.0)
-    wait_for(lambda: {near, clear} <= set(events()[seen:]))
+    wait_for(lambda: {"near", "clear"} <= set(events()[seen:]))
     lidar.message = None
 
 
-def test_with_no_config_it_finds_topics_that_come_later(ros):
-    events, health = ros.events(), ros.health()
-    ros.start("perception")
+@pytest.mark.parametrize("known", ["scan/front/near", "robot1/scan/front/near"])
+def test_with_no_config_it_finds_later_topics_and_names_events_as_the_model_does(ros, known):
+    model = Anticipator()
+    model.observe(known, 0.0)
+    model.save(ros.folder / "model")
+    events, health = ros.events("robot1"), ros.health()
+    ros.start("perception", namespace="robot1", model=ros.folder / "model")
     wait_for(lambda: health("inputs"))
-    lidar = ros.stream("scan", scan(3.0), qos=qos_profile_sensor_data)
+    lidar = ros.stream("/robot1/scan", scan(3.0), qos=qos_profile_sensor_data)
     wait_for(lambda: "scan" in health("inputs").text)
     lidar.message = scan(0.3)
-    wait_for(lambda: "scan/front/near" in events())
+    wait_for(lambda: known in events())
 
 
 def test_it_names_a_missing_topic_and_matches_publishers_of_mixed_qos(ros):
@@ -91,13 +95,3 @@ def test_two_robots_in_two_namespaces_do_not_mix(ros):
     assert set(events["left"]()) == {"near", "clear"}
     assert not [name for name in events["right"]() if "near" in name]
     assert outside.publisher.get_subscription_count() == 0
-
-
-def test_a_model_from_a_namespaced_bag_keeps_its_event_names(ros, tmp_path):
-    model = Anticipator()
-    model.observe("robot1/scan/front/near", 0.0)
-    model.save(tmp_path / "model")
-    events = ros.events("robot1")
-    ros.start("perception", namespace="robot1", model=tmp_path / "model")
-    lidar = ros.stream("/robot1/scan", scan(3.0))
-    approach(lidar, events, "robot1/scan/front/near", "robot1/scan/front/clear")
