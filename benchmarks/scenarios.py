@@ -2,7 +2,7 @@
 
     python -m benchmarks.scenarios [SCENARIO ...] [--seed FIRST] [--runs N]
 
-All three scenarios take about half an hour.
+All three scenarios take about 20 minutes.
 """
 
 import argparse
@@ -37,7 +37,7 @@ def measure(scenario: str, seed: int, control: bool = False) -> list[str]:
         str(len(trials)),
         str(sum(successes[:RECENT])),
         str(last),
-        f"{trials[-1]['end']:.0f}",
+        f"{trials[-1]['end'] - trials[0]['start']:.0f}",
         f"{seconds:.0f}",
         ""
         if control

@@ -17,7 +17,7 @@ GAZEBO_ENVIRONMENT = {"_ROS_WHEELS_BOOTSTRAP_COMPLETE": "1"}
 OR_THE_SCRIPT = "or run scripts/demo in a clone of anticip_ros, which installs all that it needs."
 
 
-def check_installation(gui: bool) -> None:
+def check_installation(gui: bool = False, record: bool = False) -> None:
     if find_spec("rclpy") is None:
         raise InputError(
             f"ROS 2 was not found (no rclpy). Source /opt/ros/<distro>/setup.bash, {OR_THE_SCRIPT}"
@@ -31,6 +31,8 @@ def check_installation(gui: bool) -> None:
         raise InputError("setpriv was not found. Install util-linux.")
     if gui and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise InputError("Gazebo's window needs a screen, and DISPLAY is not set. Run without it.")
+    if record and find_spec("rosbags") is None:
+        raise InputError("recording needs rosbags, which was not found: pip install rosbags.")
     if _ros_gz_bridge() is None:
         bindings()
 

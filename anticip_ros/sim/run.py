@@ -56,7 +56,7 @@ class Run:
 
     def prepare(self, output: Path | None) -> tuple[Path, list[Process]]:
         """Fills a new folder with the run's inputs. The run is over when the last process ends."""
-        check_installation(self.gui)
+        check_installation(self.gui, self.record)
         folder = _new_folder(output, self.scenario)
         scenario = SCENARIOS[self.scenario]
         start = scenario.referee(scenario.world.arena, self.seed).starting_pose()

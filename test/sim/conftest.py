@@ -47,7 +47,7 @@ class Demo:
 @pytest.fixture
 def demo(tmp_path):
     try:
-        check_installation(gui=False)
+        check_installation()
     except InputError as error:
         pytest.skip(str(error))
     demo = Demo(tmp_path)

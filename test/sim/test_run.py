@@ -60,6 +60,13 @@ def test_the_window_needs_a_screen(demo, capsys, monkeypatch):
     assert "needs a screen" in warnings
 
 
+def test_recording_needs_rosbags(demo, capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rosbags", None)
+    status, _, warnings = anticip(capsys, "demo", "--record", "-o", demo.output)
+    assert status == 2
+    assert "pip install rosbags" in warnings
+
+
 def test_an_earlier_run_is_not_overwritten(demo, capsys):
     demo.output.mkdir()
     (demo.output / "robot.model").write_text("precious")
