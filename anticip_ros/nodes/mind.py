@@ -58,7 +58,7 @@ class Mind:
 
     def update_watchdog(self) -> None:
         if self.vigil and self.learning and not self.paused:
-            self.vigil.update(keep_faults=not self.learn_faults)
+            self.vigil.update()
 
     def snapshot(self, always: bool) -> dict[str, Any] | None:
         """The state to save, or None if nothing has been learned since the last one."""

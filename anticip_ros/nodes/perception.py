@@ -155,6 +155,10 @@ class PerceptionNode(BaseNode):
     def health(self) -> list[Health]:
         lines = [self._inputs.health(self.process.clock.now())]
         lines += [Health(name, "warn", why) for name, why in self._unusable.items()]
+        configured = {rule.name for rule in self.perception.config.rules}
+        for rule, remedy in self.perception.blind.items():
+            if rule in configured:  # An automatic one may well stay blind.
+                lines.append(Health(rule, "warn", f"has never had a value. {remedy}"))
         for topic, count in self.perception.skipped.items():
             text = f"skipped bad messages: {self.perception.skip_reasons[topic]}"
             lines.append(Health(f"{topic} messages", "warn", text, (("skipped", count),)))

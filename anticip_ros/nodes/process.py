@@ -28,6 +28,8 @@ try:
 except ImportError:  # Humble, and Jazzy before its 7.1.5.
     Executor = SingleThreadedExecutor
 
+__all__ = ["BEAT", "Executor", "Process", "steady_clock"]
+
 BEAT = 0.1
 """Real seconds between the ticks that come whatever the robot's clock does."""
 SIM_BEAT = 0.049

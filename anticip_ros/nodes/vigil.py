@@ -15,7 +15,6 @@ SHOWN_FOR = 10.0
 
 class Vigil(Watchdog):
     def __init__(self, model: Anticipator) -> None:
-        super().__init__(model)
         self._model = model
         self._endings = {rule.name: rule.options.get("ends") for rule in perception_of(model).rules}
         self.faults: dict[str, Alarm] = {}
@@ -24,9 +23,17 @@ class Vigil(Watchdog):
         """The events whose failures are not to be learned."""
         self.alarms = 0
         self._accepted: set[str] = set()
+        self._fleeting: set[str] = set()
         self._missing: dict[tuple[str, str], int] = {}
         self._on_time: dict[str, int] = {}
         self._ended: dict[str, None] = {}
+        super().__init__(model)
+
+    def new_episode(self) -> None:
+        """Perception may have started afresh, and then never says that a sensor is back."""
+        super().new_episode()
+        for name in [name for name, alarm in self.faults.items() if alarm.kind == "silent"]:
+            self._end(name)
 
     def see(self, event: Event) -> None:
         self._raise(self.observe(*event))
@@ -38,16 +45,20 @@ class Vigil(Watchdog):
 
     def wait_until(self, time: float, keep_faults: bool) -> None:
         self._raise(self.advance(time))
+        if not keep_faults:
+            self.held_back.clear()
+            self._missing.clear()
+            self._fleeting.update(self.faults)
         for name, alarm in list(self.faults.items()):
             endless = alarm.kind == "silent" and not self._ending(name)
-            if (endless or not keep_faults) and abs(time - alarm.time) > SHOWN_FOR:
+            if (endless or name in self._fleeting) and abs(time - alarm.time) > SHOWN_FOR:
                 self._end(name)
 
-    def update(self, keep_faults: bool) -> None:
+    def update(self) -> None:
         """Take up what the model has learned, but not the run of misses that may be a fault."""
         before = self._promises.of_cause
         self.refresh(self._model)
-        for cause, effect in self._missing if keep_faults else ():
+        for cause, effect in self._missing:
             if effect not in self._accepted:
                 promises = self._promises.of_cause[cause]
                 promises[:] = [each for each in promises if each.effect != effect]
@@ -104,6 +115,7 @@ class Vigil(Watchdog):
                 if alarm.confidence >= SURE or alarm.kind == "silent" or alarm.event in self.faults:
                     self.held_back.add(alarm.event)
                 self.faults[alarm.event] = alarm
+                self._fleeting.discard(alarm.event)
                 self._ended.pop(alarm.event, None)
                 self.alarms += 1
 

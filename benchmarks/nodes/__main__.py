@@ -108,7 +108,7 @@ def latency(ros):
     ros.run(*ROBOT, "publish")
     commands = ros.record("cmd_vel", Twist, lambda twist: twist.angular.z)
     expected, acting = ros.reports(messages.EXPECTATIONS), ros.reports(messages.ACTING)
-    ros.start(config=CUED, model=ros.folder / "model", armed=True, learning=False, watchdog=False)
+    ros.start(config=CUED, model=ros.folder / "model", armed=True)
     lidar, near, far = ros.publisher("cue", LaserScan), scan(0.3), scan(3.0)
     wait_for(lambda: acting and acting[-1].value.ready)
     delays: dict[str, list[float]] = {"expectation": [], "command": []}

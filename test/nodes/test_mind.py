@@ -61,3 +61,18 @@ def test_a_silent_sensor_is_a_fault_until_it_is_back_however_often_it_happens():
         chamber.event("scan/back")
         chamber.trials(3)
         assert not chamber.mind.paused
+    chamber.event("scan/silent")
+    chamber.mind.new_episode()
+    assert not chamber.mind.paused
+
+
+def test_what_an_armed_robot_averted_is_no_fault_once_it_is_disarmed():
+    chamber = Chamber()
+    chamber.trials(100)
+    chamber.mind.learn_faults = True
+    chamber.trials(1, reliability=0)
+    chamber.mind.advance(chamber.mind.model.now + 5)
+    assert chamber.mind.vigil.faults and not chamber.mind.paused
+    chamber.mind.learn_faults = False
+    chamber.mind.advance(chamber.mind.model.now + 20)
+    assert not chamber.mind.vigil.faults and not chamber.mind.paused

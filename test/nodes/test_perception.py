@@ -8,6 +8,7 @@ pytest.importorskip("rclpy")
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from ros_support import scan, wait_for
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 
 from anticip_ros import Anticipator
@@ -78,6 +79,14 @@ def test_a_bad_message_is_counted_and_the_node_goes_on(ros):
     lidar.message = broken
     assert wait_for(lambda: health("scan messages")).level == "warn"
     approach(lidar, events)
+
+
+def test_a_mistyped_joint_is_named_with_the_joints_there_are(ros):
+    health = ros.health()
+    config = "events: {lifted: {topic: joints, signal: position, joint: elbwo, above: 1}}"
+    ros.start("perception", config=config)
+    ros.stream("joints", JointState(name=["elbow"], position=[0.0]))
+    assert "'elbow'" in wait_for(lambda: health("lifted")).text
 
 
 def test_two_robots_in_two_namespaces_do_not_mix(ros):
