@@ -61,7 +61,8 @@ class Agent:
         self.explore = explore
         self._explorer = Explorer(self.model, seed)
         self._busy_until = self._watching_until = -math.inf
-        self._threat_ends = math.inf
+        self._threat: str | None = None
+        """The announced punishment against which a try is being watched."""
         self._proposed: Choice | None = None
 
     @property
@@ -87,8 +88,8 @@ class Agent:
             self._note_action(event, time)
         elif (reward := self.rewards.get(event, 0)) > 0:
             self._explorer.note_good_news(time)
-        elif reward < 0:
-            self._threat_ends = math.inf
+        elif reward < 0 or event == self._threat:
+            self._threat = None
         elif (count := self.model.counts[event]) <= NEW_EVENT:
             self._explorer.note_good_news(time, rarer_than=2 * count)
         return derived
@@ -102,7 +103,7 @@ class Agent:
         self.model.new_episode()
         self._explorer.new_episode()
         self._busy_until = self._watching_until = -math.inf
-        self._threat_ends = math.inf
+        self._threat = None
 
     def decide(self, time: float) -> Decision | None:
         """The best action now, if any is worth its cost. It counts as done."""
@@ -114,7 +115,8 @@ class Agent:
     def propose(self, time: float, without: Collection[str] = ()) -> Decision | None:
         """As `decide`, but it counts only once it is observed. `without` are unavailable now."""
         self.advance(time)
-        self._proposed = self._choose(time, without) if time >= self._busy_until else None
+        is_free = time >= self._busy_until and self._threat is None
+        self._proposed = self._choose(time, without) if is_free else None
         return self._proposed.decision if self._proposed else None
 
     def empowerment(self, situation: str = ANY_TIME, steps: int = 1) -> float:
@@ -155,14 +157,20 @@ class Agent:
         )
         self._explorer.follow_changes(rules, self.actions)
         if not self.model.learning:
-            return options.exploit()
+            return options.exploit(self.durations)
         free = {a: self.durations.get(a, 0.0) for a in self.explore if a not in without}
         curiosity = self.drives.get("predictive_information")
         watching = time < self._watching_until
         if curiosity and not watching and (inquiry := options.inquire(free, curiosity)):
-            return inquiry if inquiry.decision.value > options.best_value else options.exploit()
+            return (
+                inquiry
+                if inquiry.decision.value > options.best_value
+                else options.exploit(self.durations)
+            )
         ambitious = bool(self.drives) or any(reward > 0 for reward in self.rewards.values())
-        return options.explore(self._explorer, free, ambitious, watching) or options.exploit()
+        return options.explore(self._explorer, free, ambitious, watching) or options.exploit(
+            self.durations
+        )
 
     def _rewards_with_drives(self, rules: list[Rule]) -> Callable[[str], float]:
         rewards = dict(self.rewards)
@@ -179,16 +187,14 @@ class Agent:
         choice = self._proposed
         if choice and choice.decision.action == action:
             self._watching_until = time + choice.watch_for
-            if choice.is_test and choice.watch_for:
-                self._threat_ends = self._watching_until
-                self._busy_until = max(self._busy_until, self._watching_until)
+            self._threat = choice.threat
         if self.model.learning:
             self._explorer.note_action(action, time)
 
     def _note_escape(self, time: float) -> None:
-        if time > self._threat_ends:
-            self._explorer.note_good_news(self._threat_ends)
-            self._threat_ends = math.inf
+        if self._threat and time > self._watching_until:
+            self._explorer.note_good_news(self._watching_until)
+            self._threat = None
 
 
 def _numbers(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.results import Rule
 from anticip_ros.decision.drives import information_gain
-from anticip_ros.decision.exploration import Explorer
+from anticip_ros.decision.exploration import Appetite, Explorer
 from anticip_ros.decision.planner import Planner, Prospect
 from anticip_ros.decision.reasons import Decision, because_of
 
@@ -16,6 +16,7 @@ NOVELTY = 0.3
 """The worth of bringing about an event after which something is still untried."""
 GOOD_ENOUGH = 0.7
 """With an answer worth this much, a situation is no longer explored."""
+FAIR = 0.45
 HARMFUL = 0.3
 DISTRACTION = 0.15
 """The largest chance of being busy with a try when an event that matters comes."""
@@ -25,8 +26,8 @@ class Choice(NamedTuple):
     decision: Decision
     watch_for: float = 0.0
     """The seconds in which another try could spoil the result, or take the credit for it."""
-    is_test: bool = False
-    """Whether even a known answer has to wait for that long."""
+    threat: str | None = None
+    """The event that it is a try against. Until that is over, even a known answer has to wait."""
 
 
 class Deliberation:
@@ -43,10 +44,13 @@ class Deliberation:
         self._prospects = {action: self._planner.prospect(action, model.now) for action in actions}
         self.best_value = max((each.value for each in self._prospects.values()), default=0.0)
 
-    def exploit(self) -> Choice | None:
+    def exploit(self, durations: Mapping[str, float]) -> Choice | None:
         if self.best_value <= WORTH_DOING * self._stake:
             return None
         action, (value, rule) = max(self._prospects.items(), key=lambda each: each[1].value)
+        is_slight = value < HARMFUL * self._stake and (rule is None or rule.sequence is None)
+        if is_slight and not self._has_time_for(durations.get(action, 0), self._settled()):
+            return None
         if rule is None:
             return Choice(Decision(action, value, f"{action}: opens the way to a reward"))
         wait = self._wait(action, rule)
@@ -66,9 +70,7 @@ class Deliberation:
         is_good = any(each.rule and self._is_good(each.rule) for each in self._prospects.values())
         if not actions or (is_good and self.best_value > 0):
             return None
-        settled = {
-            rule.sequence.first for rule in self._rules if rule.sequence and self._is_answer(rule)
-        }
+        settled = self._settled()
         threats = self._threats()
         facing = {name: wait for name, wait in threats.items() if wait > 0 and name not in settled}
         if watching:
@@ -85,16 +87,19 @@ class Deliberation:
             ):
                 return lead
             actions = [a for a in actions if self._has_time_for(durations[a], {*settled, *threats})]
-        trial = explorer.suggest(self._model.now, actions, settled, set(facing))
+        trial = explorer.suggest(
+            self._model.now, actions, settled, set(facing), self._appetite(settled)
+        )
         if trial is None:
             return None
         when = f" after {trial.situation}" if trial.situation else ""
         reason = f"{trial.action}: exploring, try {trial.number}{when}"
         # One try to a threat: with several, it is hard to say which of them helped.
-        wait = max(facing.values(), default=0.0)
-        return Choice(
-            Decision(trial.action, self._prospects[trial.action].value, reason), wait, True
-        )
+        decision = Decision(trial.action, self._prospects[trial.action].value, reason)
+        if trial.situation not in facing:
+            return Choice(decision)
+        # An action may only put the punishment off for as long as it lasts.
+        return Choice(decision, facing[trial.situation] + durations[trial.action], trial.situation)
 
     def inquire(self, actions: Mapping[str, float], weight: float) -> Choice | None:
         """Repeat the action whose link would gain most predictive information from it."""
@@ -133,11 +138,30 @@ class Deliberation:
         return Choice(decision, 0.9 * self._wait(action, rule))
 
     def _is_good(self, rule: Rule) -> bool:
-        return self._planner.gain(rule) >= GOOD_ENOUGH * self._stake
+        # No answer can avert more than was coming.
+        at_issue = max(rule.otherwise, 0.6) if rule.chance < rule.otherwise else 1
+        return self._planner.gain(rule) >= GOOD_ENOUGH * self._stake * at_issue
 
-    def _is_answer(self, rule: Rule) -> bool:
-        ends_with_action = rule.sequence is not None and rule.sequence.second in self._prospects
-        return ends_with_action and self._is_good(rule)
+    def _settled(self) -> set[str]:
+        """The situations that have a good answer."""
+        answers = ((rule.sequence, rule) for rule in self._rules if rule.sequence)
+        return {
+            window.first
+            for window, rule in answers
+            if window.second in self._prospects and self._is_good(rule)
+        }
+
+    def _appetite(self, settled: set[str]) -> Appetite:
+        if self.best_value > FAIR * self._stake:
+            return Appetite.SATED
+        understood = {rule.effect for rule in self._rules if rule.chance > 0.5}
+        rewards = [
+            e for e in self._model.method.rewarded if self._reward(e) > HARMFUL * self._stake
+        ]
+        wanted = [name for name in rewards if name not in understood]
+        if any(name in self._model.counts for name in wanted):
+            return Appetite.HUNGRY
+        return Appetite.HOPEFUL if wanted and not settled else Appetite.USUAL
 
     def _threats(self) -> dict[str, float]:
         """The events that announce a punishment, each with the seconds until that is over."""
@@ -164,7 +188,7 @@ class Deliberation:
 
     def _wait(self, action: str, rule: Rule) -> float:
         """The seconds from now to the rule's effect, if the action is done now."""
-        if rule.anchor in (action, rule.cause):
+        if rule.anchor in (action, rule.cause) or (rule.sequence and rule.sequence.first == action):
             return rule.delay
         return self._left(rule.anchor, rule.delay)
 

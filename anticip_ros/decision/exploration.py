@@ -7,6 +7,7 @@ import math
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from random import Random
 from typing import Any, NamedTuple
 
@@ -28,6 +29,18 @@ LUCK_LASTS, LUCKY_ACTIONS, MOST_LUCK = 20.0, 3, 4
 """Good news within so many seconds earns each of the last few tries two more, a few times over."""
 
 
+class Appetite(Enum):
+    """How many more tries there are to be."""
+
+    SATED = auto()
+    """A fair answer is known here, so only what was never tried properly."""
+    USUAL = auto()
+    HOPEFUL = auto()
+    """A reward is on offer, and has never come."""
+    HUNGRY = auto()
+    """A reward has come, and nothing is known to bring it."""
+
+
 class Try(NamedTuple):
     action: str
     situation: str
@@ -47,7 +60,12 @@ class Explorer:
         self._salt = self._random.random()
 
     def suggest(
-        self, now: float, actions: Sequence[str], settled: set[str], urgent: set[str]
+        self,
+        now: float,
+        actions: Sequence[str],
+        settled: set[str],
+        urgent: set[str],
+        appetite: Appetite,
     ) -> Try | None:
         """The least tried pair that is due now. `urgent` situations come before all others."""
         pausing = bool(self._recent) and now - self._recent[-1][0] < PAUSE
@@ -60,9 +78,10 @@ class Explorer:
             seen = self._seen(situation)
             if seen <= WATCHED_FIRST:
                 continue
-            allowed = self._allowance(band, seen, situation in urgent)
+            allowed = self._allowance(band, seen, situation in urgent, appetite)
             for action in actions:
                 tries, luck = self._counts(situation, action, band)
+                luck *= appetite is not Appetite.SATED
                 if tries < allowed + 2 * luck and lag >= self._moment(band, tries):
                     rank: float = tries - 2 * luck + 2 * bool(band)
                     rank += (not situation) + self._random.random() / 2
@@ -132,11 +151,16 @@ class Explorer:
         return self._model.counts.get(situation, 0) - self._restarts.get(situation, 0)
 
     @staticmethod
-    def _allowance(band: int, seen: int, urgent: bool) -> float:
+    def _allowance(band: int, seen: int, urgent: bool, appetite: Appetite) -> float:
         """It keeps growing, ever more slowly, since the world may come to offer something new."""
-        if urgent:
-            return (PROMPT_TRIES if band == 0 else 0) + math.log2(1 + seen / 8)
-        return 1 if band else PROMPT_TRIES + int(math.log(1 + seen / 64, 4))
+        if appetite is Appetite.SATED:
+            return 0 if band else PROMPT_TRIES
+        if urgent or (appetite is Appetite.HUNGRY and band < 3):
+            return (0.5 if band else PROMPT_TRIES) + math.log2(1 + seen / 8)
+        if band:
+            return 1
+        hope = min(seen, 64) / 16 if appetite is Appetite.HOPEFUL else 0
+        return PROMPT_TRIES + int(hope + math.log(1 + seen / 64, 4))
 
     def _moment(self, band: int, tries: int) -> float:
         """When in the band to act: at once in the first, and elsewhere at a new point each try."""

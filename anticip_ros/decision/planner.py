@@ -35,10 +35,20 @@ class Planner:
         reward: Callable[[str], float],
     ) -> None:
         self._memory, self._sequences = method.memory, method.sequences
+        self._probability = method.probability
         self._actions, self._reward = actions, reward
         self._rules: dict[str, list[Rule]] = defaultdict(list)
+        self._preparations: list[tuple[Sequence, Rule]] = []
+        """The rules for an action that has to come before some event of the world."""
         for rule in rules:
             self._rules[rule.cause].append(rule)
+            if (
+                (window := rule.sequence)
+                and window.first in actions
+                and window.second == rule.anchor
+            ):
+                if window.second not in actions:
+                    self._preparations.append((window, rule))
         self._openings: dict[str, list[Sequence]] = defaultdict(list)
         for sequence in method.sequences:
             self._openings[sequence.first].append(sequence)
@@ -57,6 +67,11 @@ class Planner:
             value += gain
             if gain > best_gain:
                 best, best_gain = rule, gain
+        for window, rule in self._preparations:
+            if window.first == action and (gain := self._prepared_gain(window, rule, now)):
+                value += gain
+                if gain > best_gain:
+                    best, best_gain = rule, gain
         return Prospect(value, best)
 
     def tested_by(self, action: str, now: float) -> Iterator[Rule]:
@@ -110,7 +125,27 @@ class Planner:
         if rule.effect in self._actions:
             return 0.0  # Our own habits are choices, and no consequences.
         discount = math.exp(-rule.delay / PATIENCE)
-        return (rule.chance - rule.otherwise) * discount * self.worth(rule.effect, depth - 1)
+        worth = self.worth(rule.effect, depth - 1)
+        # An event that is announced can be prepared for.
+        ready = [
+            self.gain(prepared, depth - 1) + self._reward(window.first)
+            for window, prepared in self._preparations
+            if window.second == rule.effect and window.earliest < rule.delay and depth > 1
+        ]
+        return (rule.chance - rule.otherwise) * discount * (worth + max([0.0, *ready]))
+
+    def _prepared_gain(self, window: Sequence, rule: Rule, now: float) -> float:
+        """The gain from acting now, by the chance that the other event then comes in time."""
+        last = self._memory.traces.get(window.first)
+        if last and now - last.time < window.latest:
+            return 0.0
+        inset = WINDOW_INSET * (window.latest - window.earliest)
+        too_soon, in_time = (
+            self._probability(window.second, now, within)
+            for within in (window.earliest, window.latest - inset)
+        )
+        # Short of that, it would be for ever preparing for what might come at any time.
+        return (in_time - too_soon) * self.gain(rule) if in_time - too_soon > RELIABLE else 0.0
 
     def _follow_up(self, event: str, depth: int) -> float:
         if depth <= 0 or event not in self._openings:

@@ -16,7 +16,10 @@ class Decision:
 def because_of(action: str, rule: Rule, seconds: float, goal: str) -> str:
     """For example "turn_left: bump expected in 0.9 s (0.94) after front_near, 0.06 with it"."""
     expected = f"{action}: {rule.effect} expected in {seconds:.1f} s"
-    after = f" after {rule.sequence.first}" if rule.sequence else ""
+    after = ""
+    if window := rule.sequence:
+        prepares = window.first == action != window.second
+        after = f" once {window.second} comes" if prepares else f" after {window.first}"
     onward = f", which leads to {goal}" if goal != rule.effect else ""
     if rule.chance < rule.otherwise:
         return f"{expected} ({rule.otherwise:.2f}){after}, {rule.chance:.2f} with it{onward}"

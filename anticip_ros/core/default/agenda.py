@@ -20,7 +20,9 @@ from anticip_ros.core.method import Method
 TYPES_PER_STEP = 64
 FEW_TYPES = 16
 """Up to so many types, every one of them can be given full attention."""
-ATTENTIVE_GROWTH, ATTENTIVE_LONGEST = 0.12, 96
+SLOW_STREAM = 3.0
+"""So can any number, if there are this many seconds to an event."""
+ATTENTIVE_GROWTH, ATTENTIVE_LONGEST = 0.12, 64
 CASUAL_GROWTH, CASUAL_LONGEST = 0.6, 256
 """An effect is reviewed when its data has grown by that share, or by that many occurrences."""
 YOUNG = 24
@@ -189,7 +191,8 @@ class Agenda:
         totals = self._network.history.totals
         if self._network.observed_types <= FEW_TYPES or not self._method.settings.saliency:
             return True
-        if effect.name in self._method.rewarded:
+        is_slow = self._network.history.lived > SLOW_STREAM * sum(totals)
+        if is_slow or effect.name in self._method.rewarded:
             return True
         return self_information(totals[effect.row], sum(totals)) > entropy(totals) + 2
 

@@ -24,7 +24,7 @@ from anticip_ros.core.default.numerics import (
 from anticip_ros.core.sequences import Sequence
 
 CANDIDATES_PER_OCCURRENCE = 12
-SHARP = 5
+SHARP = 10
 """A sharp cause makes its effect so many times likelier than on average."""
 FAINT = 0.15
 """Of a cause's usual hazard."""
