@@ -84,7 +84,9 @@ def main() -> int:
         perception = PerceptionNode(process, discover=False)
         AnticipationNode(process, live=False)
         finished = player.play(perception)
-        if not finished:
+        if finished:
+            player.get_logger().info("Played to the end. Saving the model.")
+        else:
             player.get_logger().warning("Stopped before the end. The model is as it was.")
         return finished
 

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.nodes [cpu] [latency] [throughput]`, or `... day` (about 4 minutes)."""
+"""`python -m benchmarks.nodes [cpu] [clock] [latency] [throughput]`, or `... day`."""
 
 import random
 import sys
@@ -21,7 +21,7 @@ from anticip_ros.nodes import messages
 from benchmarks.nodes.turtlebot import TOPICS, TurtleBot
 
 ROBOT = (sys.executable, "-m", "benchmarks.nodes.turtlebot")
-CPU_SECONDS = 25
+CPU_SECONDS = 12
 LATENCY_TRIALS = 200
 REORDER = 0.02
 EVENT_RATE, EVENT_SECONDS, EVENT_TYPES = 5000, 10, 50
@@ -50,6 +50,13 @@ def cpu_seconds(program) -> float:
     return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
 
 
+def cpu_shares(programs, seconds: float) -> list[float]:
+    time.sleep(2)
+    before = [cpu_seconds(each) for each in programs]
+    time.sleep(seconds)
+    return [(cpu_seconds(each) - was) / seconds for each, was in zip(programs, before, strict=True)]
+
+
 def megabytes(program) -> float:
     status = Path(f"/proc/{program.process.pid}/status").read_text()
     return int(status.partition("VmRSS:")[2].split()[0]) / 1000
@@ -61,21 +68,12 @@ def cpu(ros):
     observing = ros.start(model=ros.folder / "model")
     bare, bare_events = ros.run(*ROBOT, "bare"), ros.run(*ROBOT, "bare_events")
     wait_for(lambda: all(ros.node.count_subscribers(topic) == 3 for topic in TOPICS))
-
-    def shares(ours):
-        time.sleep(2)
-        programs = (ours, bare, bare_events)
-        before = [cpu_seconds(each) for each in programs]
-        time.sleep(CPU_SECONDS / 2)
-        used = np.array([cpu_seconds(each) for each in programs]) - before
-        return used / (CPU_SECONDS / 2)
-
-    measured = {"observing": shares(observing)}
+    measured = {"observing": cpu_shares([observing, bare, bare_events], CPU_SECONDS)}
     observing.stop()
     commands = ros.record("cmd_vel", Twist)
     driving = ros.start(model=ros.folder / "model", config=ACTING, armed=True)
     wait_for(lambda: commands)
-    measured["armed and driving"] = shares(driving)
+    measured["armed and driving"] = cpu_shares([driving, bare, bare_events], CPU_SECONDS)
     for name, (ours, plain, lean) in measured.items():
         yield f"CPU, {name}: share of a core", "under 10%", f"{ours:.1%}"
         yield (
@@ -84,6 +82,15 @@ def cpu(ros):
             f"{ours / plain:.2f}",
         )
         yield f"Against a bare node on the events executor ({lean:.1%})", "", f"{ours / lean:.2f}"
+
+
+def clock(ros):
+    ros.clock(rate=1000)
+    ours = ros.start(use_sim_time=True)
+    bare = ros.run(*ROBOT, "bare", "--ros-args", "-p", "use_sim_time:=true")
+    wait_for(lambda: ros.node.count_subscribers("/clock") == 2)
+    used, plain = cpu_shares([ours, bare], 5)
+    yield f"CPU, idle under a /clock of about 1 kHz (a bare node: {plain:.1%})", "", f"{used:.1%}"
 
 
 def cued_model(path: Path) -> None:
@@ -169,16 +176,16 @@ def day(ros):
     )
     health = ros.health()
     nodes = ros.start(model=ros.folder / "model", use_sim_time=True, save_period=5)
-    clock, commands = ros.publisher("/clock", Clock), ros.publisher("cmd_vel", Twist)
+    ticks, commands = ros.publisher("/clock", Clock), ros.publisher("cmd_vel", Twist)
     publishers = {topic: ros.publisher(topic, TOPICS[topic]) for topic in DAY_TOPICS}
     robot, memory, began = TurtleBot(), [], time.monotonic()
     for step in range(1, round(24 * 3600 / DAY_STEP) + 1):
         now = step * DAY_STEP
         reading = Clock(clock=messages.to_stamp(now))
-        clock.publish(reading)
+        ticks.publish(reading)
         readings = [(publisher, robot.sense(topic)) for topic, publisher in publishers.items()]
         while answers.get(timeout=30) < now:
-            clock.publish(reading)
+            ticks.publish(reading)
         if twist := robot.command(now):
             commands.publish(twist)
         for publisher, message in readings:
@@ -194,9 +201,9 @@ def day(ros):
 
 
 def main() -> None:
-    parts = {each.__name__: each for each in (cpu, latency, throughput, day)}
+    parts = {each.__name__: each for each in (cpu, clock, latency, throughput, day)}
     print("| | Goal | Measured |\n|---|---|---|")
-    for name in sys.argv[1:] or ("cpu", "latency", "throughput"):
+    for name in sys.argv[1:] or ("cpu", "clock", "latency", "throughput"):
         with tempfile.TemporaryDirectory() as folder, Ros(folder) as ros:
             for row in parts[name](ros):
                 print(f"| {' | '.join(row)} |", flush=True)

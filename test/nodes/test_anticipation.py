@@ -142,7 +142,7 @@ def test_a_new_episode_drops_what_is_pending_and_keeps_the_model(ros, jump):
 
 
 def test_two_clocks_give_one_warning_and_no_endless_resets(ros):
-    program = ros.start("anticipation", use_sim_time=True)
+    program = ros.start(use_sim_time=True)
     health = ros.health()
     ros.clock(start=100.0), ros.clock(start=900.0)
     wait_for(lambda: "two publishers" in health("clock").text)
@@ -150,6 +150,7 @@ def test_two_clocks_give_one_warning_and_no_endless_resets(ros):
     time.sleep(2.5)
     assert program.output.count("has jumped") == resets <= 6
     assert program.output.count("two publishers") == 1
+    assert ros.node.count_subscribers("/clock") == 1  # For all three nodes.
 
 
 def test_a_flood_of_new_names_is_shed_and_reported(ros):
