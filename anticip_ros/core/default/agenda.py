@@ -26,7 +26,7 @@ ATTENTIVE_GROWTH, ATTENTIVE_LONGEST = 0.12, 64
 CASUAL_GROWTH, CASUAL_LONGEST = 0.6, 256
 """An effect is reviewed when its data has grown by that share, or by that many occurrences."""
 YOUNG = 24
-"""Past so many occurrences, casual reviews come half as often again."""
+"""Under so many occurrences every one counts: reviews come sooner, and go first."""
 
 PRICES = {
     "discover": 0.7,
@@ -41,7 +41,7 @@ PRICES = {
 SAVINGS = 500.0
 """The milliseconds of work that can be done at once, at 50 types."""
 INCOME_PER_EVENT, INCOME_PER_SECOND = 0.012, 0.12
-"""What is added to that. It caps the cost of learning, however tangled the stream."""
+"""What is added to that, and far more with few types. It caps the cost of any stream."""
 
 Step = list[Any]
 """A key of `PRICES`, an effect's name, and the arguments of the method that does the step."""
@@ -72,11 +72,16 @@ class Agenda:
             if effect.reviews % 4 == 0 or not cause.is_settled()
         ]
         steps += [["discover", effect.name, start] for start in self._chunks()]
-        if effect.reviews % 4 == 0 and effect.background.unexplained > 30:
+        if (
+            effect.reviews % (2 if effect.salient else 4) == 0
+            and effect.background.unexplained > 20
+        ):
             chunks = self._chunks()
             steps.append(["background", effect.name, chunks[effect.reviews // 4 % len(chunks)]])
         self._waiting[effect.name] = len(steps)
-        (self._urgent if effect.salient else self._routine).extend(steps)
+        is_young = effect.salient and self._network.history.totals[effect.row] < YOUNG
+        is_urgent = is_young or effect.name in self._method.rewarded
+        (self._urgent if is_urgent else self._routine).extend(steps)
 
     def work(self, now: float, most: int) -> None:
         """Called for each event. Does up to so many steps, as far as the budget goes."""
@@ -101,11 +106,12 @@ class Agenda:
     def _can_afford(self) -> bool:
         types = self._network.observed_types
         scale = max(types / 50, 1)
-        income = INCOME_PER_EVENT * max(scale, min(2 * FEW_TYPES / types, 4) ** 2)
+        income = INCOME_PER_EVENT * max(scale, (50 / max(types, 11)) ** 3)
         # A robot that acts on what it learns has few events, and cannot wait.
-        income += 0.5 * bool(self._urgent and self._method.rewarded)
+        income += 0.5 * bool(self._method.actions)
         lived = self._network.history.lived
-        earned = income * self._unpaid_events + INCOME_PER_SECOND * (lived - self._paid_until)
+        by_time = min(INCOME_PER_SECOND * (lived - self._paid_until), 0.4 * self._unpaid_events)
+        earned = income * self._unpaid_events + by_time
         self._spent = max(self._spent - earned, 0.0)
         self._unpaid_events, self._paid_until = 0, lived
         return self._spent < SAVINGS * scale

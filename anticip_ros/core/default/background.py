@@ -12,8 +12,10 @@ from anticip_ros.core.default.modulation import Modulator
 from anticip_ros.core.default.numerics import TINY, Floats
 from anticip_ros.core.memory import ShortTermMemory
 
-SPELLS = np.array([0.03, 0.2, 1.5, 12.0])
-"""The lengths of busy spell that are tried, in mean gaps of the event."""
+SPELLS = np.linspace(0, 1, 6)
+SHORTEST_SPELL, LONGEST_SPELL = 0.03, 12.0
+"""In mean gaps of the event. Shorter ones are tried too if a quarter of its gaps are."""
+MOST_PACE_IN_SPELL = 3.0
 SPELL_EVIDENCE = 3.0
 
 
@@ -64,15 +66,16 @@ class Background:
         if step > FINEST_STEP:
             # On a grid an event comes at most once a step, which leaves fewer steps without it.
             rate = -math.log1p(-min(rate * step, 0.99)) / step
-        total = rate * within
+        busy, pace = 0.0, 1.0
         for spell in self._spells if self._heated_at > -math.inf else ():
             heat = spell.heat * math.exp((self._heated_at - now) / spell.life)
-            total -= spell.weight * heat * math.expm1(-within / spell.life)
-        if (pace := self.modulator) and within:
-            last = self._memory.traces.get(pace.name)
-            lag = now - last.time if last else pace.edges[-1]
-            total *= (pace.area(lag + within) - pace.area(lag)) / within
-        return total
+            busy -= spell.weight * heat * math.expm1(-within / spell.life)
+        if (modulator := self.modulator) and within:
+            last = self._memory.traces.get(modulator.name)
+            lag = now - last.time if last else modulator.edges[-1]
+            pace = (modulator.area(lag + within) - modulator.area(lag)) / within
+        # How busy a spell is, is itself uncertain, and that leaves more chance of silence.
+        return rate * within * pace + 2 * math.log1p(busy * min(pace, MOST_PACE_IN_SPELL) / 2)
 
     def inhibitor(self) -> Modulator | None:
         return self.modulator if self.modulator and self.modulator.quiet_for else None
@@ -83,7 +86,11 @@ class Background:
 
     def fit_spells(self, times: Floats, unexplained: Floats, lived: float) -> Floats:
         """Fit the busy spells. Returns how much of each occurrence is left to the steady rate."""
-        lives = SPELLS * lived / len(times)
+        gaps, mean = np.sort(np.diff(times)), lived / len(times)
+        shortest = min(
+            max(gaps[len(gaps) // 4], 5 * self._history.lattice.step), SHORTEST_SPELL * mean
+        )
+        lives = shortest * (LONGEST_SPELL * mean / shortest) ** SPELLS
         scaled = (times - times[0]) / lives[:, None]
         heats = np.exp(np.logaddexp.accumulate(scaled, axis=1) - scaled)
         rates = np.vstack([np.full(len(times), len(times) / lived), (heats - 1) / lives[:, None]])

@@ -39,11 +39,15 @@ class CauseReview(Review):
             bar -= HUNCH / 2
         # By turns too, look at the recent past alone, where a new link stands out sooner.
         recent = effect.reviews % 2 == 1 and len(self._effects) > 2 * RECENT
-        leads = self._screen(rows, unclaimed, bar + SCREEN_MARGIN, recent)
+        # With a handful of occurrences, only a delay sharper than the screen can stand out.
+        margin = 0 if effect.salient and unclaimed.sum() < 6 else SCREEN_MARGIN
+        leads = self._screen(rows, unclaimed, bar + margin, recent)
         baseline = Baseline(self._history, self._effects, unclaimed, rate)
         best, best_row = Finding(bar), None
         for lead in leads[:LEADS_TESTED]:
-            if lead.score > best.evidence and (finding := self._weigh(baseline, lead)) > best:
+            if (best_row is None or lead.score > best.evidence) and (
+                finding := self._weigh(baseline, lead)
+            ) > best:
                 best, best_row = finding, lead.row
         if best_row is None:
             return None

@@ -16,7 +16,7 @@ NARROW = 0.15
 """The seconds under which a window may fit between the samples of a sensor."""
 BURST = 0.1
 """Occurrences closer than this share of their mean gap are one occasion."""
-MOST_PER_OCCASION = 7.0
+MOST_PER_OCCASION = 4.5
 
 
 class Finding(NamedTuple):
@@ -62,7 +62,9 @@ class Baseline:
         # One burst that happens to meet another is a single occasion, however many hits it makes.
         pause = BURST * self._history.lived_since(causes[0]) / len(causes)
         occasions = np.count_nonzero(np.diff(causes[hits > 0.1]) > pause)
-        evidence = min(_excess(count, trials, by_chance) - price, MOST_PER_OCCASION * occasions)
+        evidence = min(
+            _excess(count, trials, by_chance) - price, MOST_PER_OCCASION * (occasions + 1)
+        )
         return Finding(evidence, start, end, chance)
 
     def _hits(self, moments: Floats, start: float, end: float) -> Floats:

@@ -19,7 +19,7 @@ ENOUGH_TRIALS = 10
 
 
 class Review:
-    span = 256
+    span = 384
     """How many of an effect's latest occurrences are fitted."""
 
     def __init__(self, method: Method, network: Network, effect: Effect, now: float) -> None:
