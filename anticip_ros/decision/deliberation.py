@@ -18,6 +18,8 @@ GOOD_ENOUGH = 0.7
 """With an answer worth this much, a situation is no longer explored."""
 FAIR = 0.45
 HARMFUL = 0.3
+PUZZLING = 12
+"""Occurrences of a punishment for which its cue is awaited, before anything else is tried."""
 DISTRACTION = 0.15
 """The largest chance of being busy with a try when an event that matters comes."""
 
@@ -80,7 +82,7 @@ class Deliberation:
                 return None
         if not facing:
             baffled = any(explorer.has_given_up(name) for name in threats if name not in settled)
-            if threats and not ambitious and not baffled:
+            if not ambitious and (not baffled if threats else self._is_puzzled()):
                 return None
             if self.best_value <= WORTH_DOING * self._stake and (
                 lead := self._lead(explorer, actions)
@@ -171,6 +173,14 @@ class Deliberation:
             if loss > HARMFUL * self._stake and name == rule.anchor and name not in self._prospects:
                 threats[name] = max(threats.get(name, 0.0), self._left(name, rule.latest))
         return threats
+
+    def _is_puzzled(self) -> bool:
+        """Whether a new punishment has come. Keeping still shows soonest what announces it."""
+        counts = self._model.counts
+        return any(
+            self._reward(name) < -HARMFUL * self._stake and 0 < counts.get(name, 0) <= PUZZLING
+            for name in self._model.method.rewarded - self._model.method.actions
+        )
 
     def _is_unanswered(self, threat: str) -> bool:
         memory = self._model.method.memory

@@ -19,7 +19,7 @@ ENOUGH_TRIALS = 10
 
 
 class Review:
-    span = 384
+    span = 256
     """How many of an effect's latest occurrences are fitted."""
 
     def __init__(self, method: Method, network: Network, effect: Effect, now: float) -> None:
