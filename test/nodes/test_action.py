@@ -132,7 +132,7 @@ def test_a_reflex_interrupts_an_action_and_gives_way_to_the_cruise(ros):
     commander = Commander(
         ros,
         """
-events: {bump: {topic: bumper, field: data}}
+events: {bump: {topic: bumper, field: data, release_after: 60}}  # Even a first `true` is a bump.
 actions: {creep: {velocity: {linear: 0.05}, duration: 60}}
 cruise: {linear: 0.1}
 reflexes:
