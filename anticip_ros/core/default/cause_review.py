@@ -74,6 +74,8 @@ class CauseReview(Review):
         if not plain.established:
             # A forecast may also count that few occurrences come without the cause.
             hunch = min(self._gain(trials), hunch + HUNCH)
+            if any(each.established for each in cause.contexts):
+                hunch = max(hunch, plain.evidence)
         if hunch < self._admit - 1:
             self._network.remove_cause(self._effect, cause, self._now)
             return
@@ -96,7 +98,10 @@ class CauseReview(Review):
     def contest(self, name: str, lead: Lead) -> Cause | None:
         """Replace a cause by its rival if that explains more. This removes chains and forks."""
         held, fit = self._trials[name], self._fit
-        if self._history.names[lead.row] in self._trials:
+        actions, challenger = self._method.actions, self._history.names[lead.row]
+        # What the robot has tested by acting outranks what it has only watched.
+        is_tested = any(c.established and c.added_event in actions for c in held.cause.contexts[1:])
+        if challenger in self._trials or (is_tested and challenger not in actions):
             return None
         fit.improve(held, 1)
         finding = self._weigh(Baseline(self._history, self._effects, *fit.without([held])), lead)
@@ -151,13 +156,10 @@ class CauseReview(Review):
         if vague and evidence < 3 * self._establish:
             # That test is too strict beside vague causes. Pass them over, and ask for a better fit.
             evidence = max(evidence, min(without([trials, *vague]), self._gain(trials)))
-        if evidence > self._admit and self._involves_action(trials.cause):
-            # That an action changes what follows the cause is evidence for the cause too.
-            own = self._method.actions
-            tested = [
-                each.evidence for each in trials.cause.contexts[1:] if each.added_event in own
-            ]
-            evidence += max([0.0, *tested])
+        # That an action changes what follows the cause is evidence for the cause too.
+        tested = [c for c in trials.cause.contexts[1:] if c.added_event in self._method.actions]
+        if tested and (evidence > self._admit or any(each.established for each in tested)):
+            evidence = max(evidence, self._admit) + max(0, *(each.evidence for each in tested))
         return evidence
 
     def _gain(self, trials: Trials) -> float:

@@ -47,6 +47,7 @@ class Trials:
         self.chances = np.array([context.fitted for context in cause.contexts])
         self.shares = self.ratios = self.offers = np.zeros(0)
         self._effects = effects
+        self._is_own = len(effects) > 0 and len(self.times) > 0 and effects[-1] == self.times[-1]
         self._pair()
 
     def join(self, index: int, other: Floats) -> None:
@@ -76,7 +77,8 @@ class Trials:
         # A tail that is fainter than the background would only grow by feeding on it.
         hazards = self.hazards()
         faint = min(background, FAINT * float(self.shares @ hazards / self.shares.sum()))
-        weights = self.shares * self._since_last_change() * (hazards >= faint)
+        # An event's own bursts fade into its background, and are not listed anyway.
+        weights = self.shares * self._since_last_change() * ((hazards >= faint) | self._is_own)
         if weights.sum() > 0.5:
             self.delays, self.optimism = estimate_delays(self.lags, weights, step)
             self._pair()

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import pairwise
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,6 +58,8 @@ class Bag(ExitStack):
         warn: Callable[[str], None] = print_warning,
     ) -> None:
         super().__init__()
+        if find_spec("rosbags") is None:  # rosdep does not install it.
+            raise InputError(f"Reading the bag {path} needs rosbags: pip install rosbags.")
         self.path = Path(path)
         self._warn = warn
         self._definitions = Definitions(msg_paths)
