@@ -48,7 +48,7 @@ def measure(scenario: str, seed: int, control: bool = False) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("scenarios", nargs="*", default=list(SCENARIOS))
-    parser.add_argument("--seed", type=int, default=101, help="the first seed")
+    parser.add_argument("--seed", type=int, default=201, help="the first seed")
     parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
     rows = []

@@ -17,7 +17,7 @@ actions:
   push_lever:
     steps:
       - {velocity: {linear: -0.6}, duration: 1.2}
-      - {velocity: {linear: 0.6}, duration: 0.8}
+      - {velocity: {linear: 0.6}, duration: 1.0}
   look_left:
     steps:
       - {velocity: {angular: 0.6}, duration: 0.4}
