@@ -41,7 +41,7 @@ class Mind:
             self.refused["the model holds no more event types"] += 1
             return ()
         self.observed += 1
-        return derived or ()
+        return derived
 
     def advance(self, time: float) -> tuple[Event, ...]:
         if time <= self.model.now:
@@ -49,7 +49,7 @@ class Mind:
         if self.vigil:
             self.vigil.wait_until(time, keep_faults=not self.learn_faults)
         self._set_learning()
-        return self._learner.advance(time) or ()
+        return self._learner.advance(time)
 
     def new_episode(self) -> None:
         self._learner.new_episode()
