@@ -12,6 +12,7 @@ from anticip_ros.core.default.lattice import ROUNDING
 from anticip_ros.core.default.pending import MOST_PENDING, Trial
 from anticip_ros.core.method import Method
 
+SKEW_RATE = 0.1
 SKEW_NEWS = 20
 """Delays that have shifted bring the next review nearer by so many occurrences each."""
 GRACE, GRACE_OF_DELAY = 0.05, 0.05
@@ -90,21 +91,18 @@ class Network:
     def explain(self, effect: Effect, time: float) -> float:
         """Let an occurrence settle its cue. Returns the share of it that nothing explains."""
         shares = effect.pending.share_out(time, effect.background.rate(time))
-        for trial, share in shares.items() if self._method.learning else ():
-            if share > 0.5:
-                cause, delay = trial.cause, time - trial.time - self.history.lattice.step / 2
-                cause.skew += 0.1 * (cause.delays.beyond(delay) - 0.5 - cause.skew)
+        answered: dict[Cause, Trial] = {}
+        for trial, share in shares.items():
+            cause, delay = trial.cause, time - trial.time
+            # It answers one trial of each cause: the oldest, so overlapping ones each get theirs.
+            if trial.deadline is not None:
+                answered.setdefault(cause, trial)
+            if share > 0.5 and self._method.learning:
+                longer = cause.delays.beyond(delay - self.history.lattice.step / 2)
+                cause.skew += SKEW_RATE * (longer - 0.5 - cause.skew)
                 effect.news += SKEW_NEWS * (abs(cause.skew) > SETTLED_SKEW)
-        waiting = [trial for trial in shares if trial.deadline is not None]
-        if waiting:
-            # Oldest first, so that overlapping trials each get their own.
-            due = (each for each in waiting if time - each.time >= each.cause.delays.earliest)
-            self._settle(effect, next(due, waiting[0]))
-            # One occurrence cannot answer two trials of a cause, but it can answer two causes.
-            for cause in {each.cause for each in waiting if each.deadline is not None} - {
-                each.cause for each in waiting if each.deadline is None
-            }:
-                self._settle(effect, next(each for each in waiting if each.cause is cause))
+        for trial in answered.values():
+            self._settle(effect, trial)
         return max(1 - sum(shares.values()), 0.0)
 
     def trigger(self, event: str, time: float) -> None:
@@ -188,9 +186,8 @@ class Network:
         worked = chance * ratio / (1 - chance + chance * ratio)
         if time >= trial.expiry and effect.is_announced_by(trial.cause, trial.context):
             self.calibration.record(chance, worked)
-        effect.news += (1 - worked) * (
-            1 if effect.salient and not trial.context.established else 0.2
-        )
+        is_in_doubt = effect.salient and not trial.context.established
+        effect.news += (1 - worked) * (1 if is_in_doubt else 0.2)
         reliability.update(ratio, self._method.settings.change_rate)
 
     def _close(self, effect: Effect, trial: Trial, time: float) -> float:

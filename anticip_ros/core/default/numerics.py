@@ -55,7 +55,7 @@ def pairs_within(
 ) -> tuple[Indices, Indices]:
     """The index of cause and effect for each pair with such a delay; the latest `most` causes."""
     stops = causes.searchsorted(effects - shortest)
-    counts = np.minimum(stops - causes.searchsorted(effects - longest), most)
-    effect = np.arange(len(effects)).repeat(np.maximum(counts, 0))
+    counts = np.minimum(np.maximum(stops - causes.searchsorted(effects - longest), 0), most)
+    effect = np.arange(len(effects)).repeat(counts)
     cause = np.arange(len(effect)) + (stops - counts.cumsum())[effect]
     return cause, effect
