@@ -1,10 +1,9 @@
 """`anticip paper`: the experiments of Capdepuy, Polani and Nehaniv."""
 
 import argparse
-import os
 from pathlib import Path
 
-from anticip_ros.cli.shared import MOST_JOBS_BY_DEFAULT, positive, progress_bar
+from anticip_ros.cli.shared import add_jobs_argument, positive, progress_bar
 from anticip_ros.errors import InputError
 from anticip_ros.experiments import criteria, published, undone
 from anticip_ros.experiments.runs import Runs
@@ -36,14 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed", type=int, default=0, metavar="N", help="of the first run (default: %(default)s)"
     )
-    parser.add_argument(
-        "-j",
-        "--jobs",
-        type=positive,
-        default=min(os.cpu_count() or 1, MOST_JOBS_BY_DEFAULT),
-        metavar="N",
-        help="how many runs at once (default: %(default)s)",
-    )
+    add_jobs_argument(parser, "runs")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -25,6 +25,17 @@ __all__ = [
 MOST_JOBS_BY_DEFAULT = 8
 
 
+def add_jobs_argument(parser: "argparse._ActionsContainer", what: str) -> None:
+    parser.add_argument(
+        "-j",
+        "--jobs",
+        type=positive,
+        default=min(os.cpu_count() or 1, MOST_JOBS_BY_DEFAULT),
+        metavar="N",
+        help=f"how many {what} at once (default: %(default)s)",
+    )
+
+
 def add_recording_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading bags")
     group.add_argument(
@@ -34,14 +45,7 @@ def add_recording_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="a .msg file, or a folder with some, for types that a bag does not define",
     )
-    group.add_argument(
-        "-j",
-        "--jobs",
-        type=positive,
-        default=min(os.cpu_count() or 1, MOST_JOBS_BY_DEFAULT),
-        metavar="N",
-        help="how many bags to read at once (default: %(default)s)",
-    )
+    add_jobs_argument(group, "bags to read")
     group.add_argument("--scheduler", metavar="ADDRESS", help="read the bags on this Dask cluster")
 
 

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
+from numbers import Real
 
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.events import Event
 from anticip_ros.core.results import Rule
-from anticip_ros.decision.deliberation import Choice, Deliberation
+from anticip_ros.decision import choices
+from anticip_ros.decision.assessment import Assessment
+from anticip_ros.decision.choices import Choice
 from anticip_ros.decision.drives import DRIVES, control_of, learned_empowerment
 from anticip_ros.decision.empowerment import free_energy_policy
 from anticip_ros.decision.exploration import ANY_TIME, Explorer
@@ -134,11 +137,8 @@ class Agent:
         counts = {name: n + 1 for name, n in self.model.counts.items() if name not in self.actions}
         if not counts:
             return {}
-        values = [
-            [planner.answers(name).get(action, planner.worth(action)) for action in self.actions]
-            + [0]
-            for name in counts
-        ]
+        answers = (planner.answers(name) for name in counts)
+        values = [[*(each.get(a, planner.worth(a)) for a in self.actions), 0] for each in answers]
         occupancy = [count / sum(counts.values()) for count in counts.values()]
         rows = free_energy_policy(values, beta, occupancy).probabilities
         return {
@@ -152,24 +152,35 @@ class Agent:
         available = [action for action in self.actions if action not in without]
         stakes = [abs(value) for name, value in self.rewards.items() if name not in self.actions]
         stake = max(stakes, default=0.0) or 1.0
-        options = Deliberation(
-            self.model, rules, available, self._rewards_with_drives(rules), stake
-        )
+        now = Assessment(self.model, rules, available, self._rewards_with_drives(rules), stake)
         self._explorer.follow_changes(rules, self.actions)
-        if not self.model.learning:
-            return options.exploit(self.durations)
-        free = {a: self.durations.get(a, 0.0) for a in self.explore if a not in without}
+        trial = self._try_something(now, watching=time < self._watching_until)
+        return trial or choices.exploit(now, self.durations)
+
+    def _try_something(self, now: Assessment, watching: bool) -> Choice | None:
+        allowed = (name for name in self.explore if name in now.prospects and now.is_harmless(name))
+        durations = {name: self.durations.get(name, 0.0) for name in allowed}
+        if not durations or not self.model.learning or now.has_good_answer:
+            return None
+        unsettled = now.threats.keys() - now.settled
+        facing = {name for name in unsettled if now.threats[name] > 0}
+        if watching:
+            # Only a threat that has had no answer is worth spoiling what is being watched for.
+            facing = set(filter(now.is_unanswered, facing))
+        if facing:
+            return choices.face_threat(now, self._explorer, durations, facing)
+        if watching or self._has_nothing_to_gain(now, unsettled):
+            return None
         curiosity = self.drives.get("predictive_information")
-        watching = time < self._watching_until
-        if curiosity and not watching and (inquiry := options.inquire(free, curiosity)):
-            return (
-                inquiry
-                if inquiry.decision.value > options.best_value
-                else options.exploit(self.durations)
-            )
-        ambitious = bool(self.drives) or any(reward > 0 for reward in self.rewards.values())
-        return options.explore(self._explorer, free, ambitious, watching) or options.exploit(
-            self.durations
+        inquiry = choices.inquire(now, durations, curiosity) if curiosity else None
+        return inquiry or choices.explore(now, self._explorer, durations)
+
+    def _has_nothing_to_gain(self, now: Assessment, unsettled: set[str]) -> bool:
+        """With only punishments at stake, it keeps to its threats while that is hopeful."""
+        if self.drives or any(reward > 0 for reward in self.rewards.values()):
+            return False
+        return (
+            not any(map(self._explorer.has_given_up, unsettled)) if now.threats else now.is_puzzled
         )
 
     def _rewards_with_drives(self, rules: list[Rule]) -> Callable[[str], float]:
@@ -203,6 +214,6 @@ def _numbers(
     for name, value in (values or {}).items():
         if known is not None and name not in known:
             raise not_found("action" if kind == "duration" else kind, name, known)
-        if not isinstance(value, int | float) or not math.isfinite(value):
+        if not isinstance(value, Real) or not math.isfinite(value):
             raise InputError(f"The {kind} of {name!r} must be a finite number, not {value!r}.")
     return dict(values or {})

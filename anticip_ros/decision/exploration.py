@@ -46,6 +46,11 @@ class Try(NamedTuple):
     situation: str
     number: int
 
+    @property
+    def reason(self) -> str:
+        when = f" after {self.situation}" if self.situation else ""
+        return f"{self.action}: exploring, try {self.number}{when}"
+
 
 class Explorer:
     def __init__(self, model: Anticipator, seed: int) -> None:

@@ -42,13 +42,9 @@ class Planner:
         """The rules for an action that has to come before some event of the world."""
         for rule in rules:
             self._rules[rule.cause].append(rule)
-            if (
-                (window := rule.sequence)
-                and window.first in actions
-                and window.second == rule.anchor
-            ):
-                if window.second not in actions:
-                    self._preparations.append((window, rule))
+            window = rule.sequence
+            if window and window.first in actions and rule.anchor == window.second not in actions:
+                self._preparations.append((window, rule))
         self._openings: dict[str, list[Sequence]] = defaultdict(list)
         for sequence in method.sequences:
             self._openings[sequence.first].append(sequence)
@@ -58,7 +54,9 @@ class Planner:
         """The expected reward of doing this now, over that of not doing it."""
         value, best, best_gain = 0.0, None, 0.0
         for event in self._completed(action, now):
-            value += self._reward(event) + self._follow_up(event, DEPTH)
+            value += self._reward(event)
+            if not self._has_opened(event, now):
+                value += self._follow_up(event, DEPTH)
         for known in self.tested_by(action, now):
             rule = self._given_pending(known)
             gain = self.gain(rule, DEPTH)
@@ -88,8 +86,7 @@ class Planner:
 
     def _is_open(self, window: Sequence, now: float) -> bool:
         inset = min(WINDOW_INSET * (window.latest - window.earliest), window.earliest)
-        lag = now - self._memory.traces[window.first].time
-        return window.earliest + inset <= lag <= window.latest
+        return window.earliest + inset <= self._since(window.first, now) <= window.latest
 
     def worth(self, event: str, depth: int = DEPTH) -> float:
         """The event's reward, with what it brings and what can then be done about it."""
@@ -136,8 +133,7 @@ class Planner:
 
     def _prepared_gain(self, window: Sequence, rule: Rule, now: float) -> float:
         """The gain from acting now, by the chance that the other event then comes in time."""
-        last = self._memory.traces.get(window.first)
-        if last and now - last.time < window.latest:
+        if self._since(window.first, now) < window.latest:
             return 0.0
         inset = WINDOW_INSET * (window.latest - window.earliest)
         too_soon, in_time = (
@@ -164,7 +160,16 @@ class Planner:
                         return rule._replace(otherwise=answered.chance)
         return rule
 
+    def _has_opened(self, event: str, now: float) -> bool:
+        """Whether the way that this event opens is open already. Again would only delay it."""
+        windows = (each.latest for each in self._openings.get(event, ()))
+        return self._since(event, now) < max(windows, default=0.0)
+
     def _awaits_result(self, rule: Rule, now: float) -> bool:
-        """An action that seldom works is not repeated before its last try has had its time."""
-        last = self._memory.traces.get(rule.cause)
-        return rule.chance < RELIABLE and last is not None and now - last.time < rule.latest
+        """Only an action that surely pays by itself is repeated before its last result is in."""
+        surely_pays = rule.chance >= RELIABLE and self._reward(rule.effect) > 0
+        return not surely_pays and self._since(rule.cause, now) < rule.latest
+
+    def _since(self, event: str, now: float) -> float:
+        last = self._memory.traces.get(event)
+        return now - last.time if last else math.inf

@@ -83,18 +83,15 @@ class Agenda:
         is_urgent = is_young or effect.name in self._method.rewarded
         (self._urgent if is_urgent else self._routine).extend(steps)
 
-    def work(self, now: float, most: int) -> None:
-        """Called for each event. Does up to so many steps, as far as the budget goes."""
+    def work(self, now: float, allowed: float) -> None:
+        """Called for each event. Starts steps until their prices pass `allowed`, or the budget."""
         self._unpaid_events += 1
-        while most and (self._urgent or self._routine):
+        while allowed > 0 and (self._urgent or self._routine) and self._can_afford():
             queue = self._urgent or self._routine
-            if not self._can_afford():
-                return
-            most -= 1
             kind, name, *arguments = queue.popleft()
             effect = self._network.effects[name]
             if kind in ("discover", "background") or arguments[0] in effect.causes:
-                self._spent += PRICES[kind]
+                self._spent, allowed = self._spent + PRICES[kind], allowed - PRICES[kind]
                 further = getattr(self, f"_{kind}")(effect, now, *arguments)
                 queue.extendleft([step[0], name, *step[1:]] for step in reversed(further))
                 self._waiting[name] += len(further)

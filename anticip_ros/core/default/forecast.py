@@ -102,7 +102,7 @@ class Projection:
         omission = self._network.effects.get(missed(absent.name))
         rate = omission.background.mean_rate() if omission else 0.0
         soonest = min((cause.delays.latest for cause in absent.causes.values()), default=0.0)
-        rows = [rate * np.maximum(self._ahead - soonest, 0)]
+        rows: list[Floats] = [rate * np.maximum(self._ahead - soonest, 0)]
         for trial, elapsed, factor in absent.pending.outlook(self.now):
             if trial.deadline is not None and trial.deadline >= self.now:
                 failure = 1 - factor * trial.cause.delays.beyond(elapsed)

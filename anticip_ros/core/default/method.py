@@ -19,8 +19,8 @@ from anticip_ros.core.results import (
     Rule,
 )
 
-STEPS_PER_EVENT = 2
-STEPS_BETWEEN_EPISODES = 64
+WORK_PER_EVENT, WORK_BETWEEN_EPISODES = 1.0, 80.0
+"""In the agenda's prices. The first keeps every `observe` to a few milliseconds."""
 MOMENT = 0.1
 """Surprise is about an event coming in these seconds, or in a step of a coarser grid."""
 
@@ -61,7 +61,7 @@ class DefaultMethod(Method):
 
     def reflect(self) -> None:
         if self.learning:
-            self._agenda.work(self._now, STEPS_PER_EVENT)
+            self._agenda.work(self._now, WORK_PER_EVENT)
 
     def pass_time(self, now: float) -> None:
         self._now, self._projection = now, None
@@ -78,7 +78,7 @@ class DefaultMethod(Method):
 
     def new_episode(self) -> None:
         if self.learning:
-            self._agenda.work(self._now, STEPS_BETWEEN_EPISODES)
+            self._agenda.work(self._now, WORK_BETWEEN_EPISODES)
         self.network.end_episode(self._now)
         self._now, self._projection = -math.inf, None
 

@@ -40,7 +40,7 @@ def crowding(hits: Any, expected: Any, trials: Any) -> Any:
 def distinct(values: Floats) -> Floats:
     """As `np.unique`, whose first call stalls an `observe` for several milliseconds."""
     ordered = np.sort(values)
-    return ordered[np.append(True, ordered[1:] > ordered[:-1])]
+    return np.asarray(ordered[np.append(True, ordered[1:] > ordered[:-1])])
 
 
 def spread_indices(count: int, most: int) -> Indices:
