@@ -9,6 +9,7 @@ from anticip_ros.core.information import confidence, entropy, self_information
 from anticip_ros.core.results import Relation
 
 SAMPLES = 256
+COMPANY_PAIRS = 5000
 BINS_PER_WAIT = 16
 CLOSENESS = 0.25
 """The width of "soon", as a share of an event's own mean gap: the paper's alpha."""
@@ -59,7 +60,7 @@ class Confidences:
     def _company_of(self, owner: int, future: bool) -> Floats:
         """CF or CP: how closely each type follows or precedes the owner, over what chance gives."""
         history, rows = self._history, range(len(self._history.names))
-        moments = self._sample(owner)
+        moments = self._sample(owner, most=min(max(COMPANY_PAIRS // len(rows), 32), SAMPLES))
         rates = np.array(history.totals) / max(history.lived, 1e-9)
         width = CLOSENESS / rates[owner]
         if future:
@@ -70,9 +71,9 @@ class Confidences:
         by_chance = len(moments) * -np.expm1(-rates * width * 1.2)
         return np.asarray((closeness + 1) / (by_chance + 1))
 
-    def _sample(self, row: int, since: float = 0.0) -> Floats:
+    def _sample(self, row: int, since: float = 0.0, most: int = SAMPLES) -> Floats:
         times = self._history.occurrences(row, since)[-2 * SAMPLES :]
-        return times[spread_indices(len(times), SAMPLES)]
+        return times[spread_indices(len(times), most)]
 
 
 def _binned_entropy(delays: Floats, width: float) -> float:
