@@ -23,6 +23,8 @@ def text_of(page):
 
 @pytest.mark.parametrize("module", WITH_EXAMPLES)
 def test_docstring_examples_hold(module):
+    if ".nodes." in module:
+        pytest.importorskip("rclpy")
     failed, attempted = doctest.testmod(import_module(module))
     assert attempted and not failed
 

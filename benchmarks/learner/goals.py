@@ -1,4 +1,4 @@
-"""python -m benchmarks.learner [--seed N] [--runs N]: the figures that depend on no machine."""
+"""python -m benchmarks.learner.goals [--seed N] [--runs N]: the figures that depend on no machine."""
 
 import argparse
 import csv
@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from anticip_ros import Anticipator
+from anticip_ros.core.events import is_derived
 from anticip_ros.experiments.runs import Runs, Table, feed
 from anticip_ros.storage.event_log import read_event_log
 from benchmarks.learner import forecasting, quality, worlds
@@ -23,14 +24,20 @@ def has_false_link(kind: str, seed: int) -> bool:
     return quality.ever_lists_a_link(worlds.noise(seed, kind))
 
 
-def telecom_f1() -> float:
-    model = Anticipator()
+def telecom_f1() -> tuple[float, float]:
+    """Of the links listed at the end, and of all that were listed after any one device."""
+    model, ever = Anticipator(), set()
     for episode in read_event_log(LOGS / "telecom_alarms.csv"):
         feed(model, episode.events)
         model.new_episode()
+        ever |= quality.pairs(model)
     with (LOGS / "telecom_alarms_true_links.csv").open(encoding="utf-8") as file:
         true = frozenset((row["cause"], row["effect"]) for row in csv.DictReader(file))
-    return worlds.f1(quality.pairs(model), true)
+    # The publishers' links are between alarms, so sequences and omissions are left out.
+    plain = [
+        {p for p in each if not any(map(is_derived, p))} for each in (quality.pairs(model), ever)
+    ]
+    return worlds.f1(plain[0], true), worlds.f1(plain[1], true)
 
 
 def rows(runs: Runs):
@@ -58,7 +65,11 @@ def rows(runs: Runs):
     measured = " / ".join(f"{each.mean():.0f}" for each in misses)
     yield ["Misses that halve a link of 1.0 / 0.5 / 0.3", "20", measured]
     if LOGS.is_dir():
-        yield ["F1 on the telecom alarms", "", f"{telecom_f1():.2f}"]
+        yield [
+            "F1 on the telecom alarms: at the end / after any device",
+            "",
+            "{:.2f} / {:.2f}".format(*telecom_f1()),
+        ]
 
 
 if __name__ == "__main__":

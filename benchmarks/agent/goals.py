@@ -1,4 +1,4 @@
-"""python -m benchmarks.agent [goals|peers|speed]: the agent in the operant chambers."""
+"""python -m benchmarks.agent.goals [chambers|peers|speed]: the agent in the operant chambers."""
 
 import sys
 from functools import partial
@@ -27,7 +27,7 @@ def curious(make, seed: int) -> curiosity.Outcome:
     return curiosity.explore(make(seed), seed)
 
 
-def goals() -> Table:
+def chambers() -> Table:
     runs, rows = Runs(SEEDS, 2), []
     results = runs.of([partial(share, goal) for goal in GOALS.values()])
     for (name, goal), shares in zip(GOALS.items(), results, strict=True):
@@ -88,6 +88,6 @@ def speed() -> Table:
 
 
 if __name__ == "__main__":
-    parts = {"goals": goals, "peers": peers, "speed": speed}
+    parts = {"chambers": chambers, "peers": peers, "speed": speed}
     for part in sys.argv[1:] or parts:
         print(parts[part](), end="\n\n", flush=True)
