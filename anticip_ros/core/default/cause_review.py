@@ -14,6 +14,7 @@ from anticip_ros.core.default.numerics import TINY, Floats
 from anticip_ros.core.default.pending import Trial
 from anticip_ros.core.default.review import ENOUGH_TRIALS, Review
 from anticip_ros.core.default.screening import Lead, screen
+from anticip_ros.core.events import missed
 
 MOST_CAUSES = 12
 LEADS_TESTED = 3
@@ -132,7 +133,10 @@ class CauseReview(Review):
         effects, since = self._effects, self._since
         if recent and len(effects) > RECENT:
             since, effects, weights = effects[-RECENT - 1], effects[-RECENT:], weights[-RECENT:]
-        return screen(self._history, rows, effects, weights, since, least)
+        leads = screen(self._history, rows, effects, weights, since, least)
+        # An effect that follows its own omission was late, and that is for its cause to learn.
+        omission = missed(self._effect.name)
+        return [lead for lead in leads if self._history.names[lead.row] != omission]
 
     def _weigh(self, baseline: Baseline, lead: Lead) -> Finding:
         times = self._history.occurrences(lead.row, self._since - lead.shortest)

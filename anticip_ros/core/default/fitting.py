@@ -28,6 +28,8 @@ SHARP = 10
 """A sharp cause makes its effect so many times likelier than on average."""
 FAINT = 0.15
 """Of a cause's usual hazard."""
+NEAR = 2.2
+"""Within so many interquartile ranges of the typical delay, no tail is too faint."""
 DELAY_CHANGE = 10.0
 """The nats at which older delays are taken to belong to a world that has gone."""
 
@@ -74,11 +76,13 @@ class Trials:
     def refit_delays(self, step: float, background: float) -> None:
         if self.shares.sum() < 1:
             return
-        # A tail that is fainter than the background would only grow by feeding on it.
-        hazards = self.hazards()
+        # A far tail that is fainter than the background would only grow by feeding on it. That
+        # does no harm to an event's own bursts, which fade into the background anyway.
+        hazards, delays = self.hazards(), self.delays
         faint = min(background, FAINT * float(self.shares @ hazards / self.shares.sum()))
-        # An event's own bursts fade into its background, and are not listed anyway.
-        weights = self.shares * self._since_last_change() * ((hazards >= faint) | self._is_own)
+        reach = NEAR * (delays.quantile(0.75) - delays.quantile(0.25))
+        counted = (hazards >= faint) | (np.abs(self.lags - delays.typical) < reach) | self._is_own
+        weights = self.shares * self._since_last_change() * counted
         if weights.sum() > 0.5:
             self.delays, self.optimism = estimate_delays(self.lags, weights, step)
             self._pair()
