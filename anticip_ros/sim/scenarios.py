@@ -39,7 +39,7 @@ SCENARIOS = {
         "A robot cruises in a walled arena, and every bump is punished.",
         World("arena.sdf.jinja", HALL, {"scan": 5, "odom": 5}, ("bumper",)),
         ApproachReferee,
-        trials=50,
+        trials=60,
     ),
     "feeder": Scenario(
         "A lamp announces food that stays only briefly, and waiting at the feeder costs.",

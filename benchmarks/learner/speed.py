@@ -1,5 +1,6 @@
 """python -m benchmarks.learner.speed: the default method's cost, through the Python API."""
 
+import gc
 import pickle
 from time import process_time, thread_time
 
@@ -50,7 +51,9 @@ def by_tenths(events: list[Event]) -> tuple[list[float], list[float]]:
 
 def rows():
     million = stream(50, 1_000_000)
-    for count in (10_000, 100_000):
+    gc.collect()
+    gc.freeze()  # Or the collector's walk over our own million events would be timed.
+    for count in (10_000, 30_000, 100_000):
         yield [f"Events per CPU second, 50 types, first {count:,}", "25,000", rate(million[:count])]
         yield ["The same with `expectations()` after each", "5,000", rate(million[:count], True)]
     yield ["Events per CPU second, 500 types, first 100,000", "2,500", rate(stream(500, 100_000))]

@@ -22,7 +22,7 @@ from benchmarks.nodes.turtlebot import TOPICS, TurtleBot
 
 ROBOT = (sys.executable, "-m", "benchmarks.nodes.turtlebot")
 CPU_SECONDS = 12
-LATENCY_TRIALS = 200
+LATENCY_TRIALS = 500
 REORDER = 0.02
 EVENT_RATE, EVENT_SECONDS, EVENT_TYPES = 5000, 10, 50
 DAY_STEP = 0.5

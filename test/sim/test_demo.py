@@ -43,7 +43,7 @@ def test_the_robot_bumps_at_first_and_learns_not_to(demo, capsys):
         successes = [trial["success"] for trial in result["trials"]]
         if sum(successes[-10:]) >= 9:
             break
-    assert len(successes) == 50
+    assert len(successes) == 60
     assert sum(successes[:10]) <= 7
     assert sum(successes[-10:]) >= 9
     assert any("turn_left" in sentence and "bump" in sentence for sentence in result["learned"])

@@ -23,10 +23,11 @@ FEW_TYPES = 16
 SLOW_STREAM = 3.0
 """So can any number, if there are this many seconds to an event."""
 ATTENTIVE_GROWTH, ATTENTIVE_LONGEST = 0.12, 64
-CASUAL_GROWTH, CASUAL_LONGEST = 0.6, 256
+CASUAL_GROWTH, CASUAL_SHORTEST, CASUAL_LONGEST = 0.6, 6, 256
 """An effect is reviewed when its data has grown by that share, or by that many occurrences."""
 YOUNG = 24
 """Under so many occurrences every one counts: reviews come sooner, and go first."""
+BACKGROUND_WORTH_FITTING = 20
 
 PRICES = {
     "discover": 0.7,
@@ -64,18 +65,19 @@ class Agenda:
         # The robot chooses its actions, and an omission is foreseen through what it omits.
         if effect.name in self._method.actions or effect.is_omission:
             return
-        effect.reviews += 1
         effect.salient = self._is_salient(effect)
+        if not effect.salient and self._network.history.totals[effect.row] < CASUAL_SHORTEST:
+            self._schedule(effect)
+            return
+        effect.reviews += 1
         steps: list[Step] = [
             ["tune", effect.name, name, False]
             for name, cause in effect.causes.items()
             if effect.reviews % 4 == 0 or not cause.is_settled()
         ]
         steps += [["discover", effect.name, start] for start in self._chunks()]
-        if (
-            effect.reviews % (2 if effect.salient else 4) == 0
-            and effect.background.unexplained > 20
-        ):
+        is_turn = effect.reviews % (2 if effect.salient else 4) == 0
+        if is_turn and effect.background.unexplained > BACKGROUND_WORTH_FITTING:
             chunks = self._chunks()
             steps.append(["background", effect.name, chunks[effect.reviews // 4 % len(chunks)]])
         self._waiting[effect.name] = len(steps)
@@ -134,11 +136,11 @@ class Agenda:
         trials = sum(context.reliability.trials for context in cause.contexts)
         # A rival seldom wins once it has lost, so they are met as the data doubles.
         if trials >= 2 * cause.contested_at or (cause.plain.established and not was_established):
-            turns = [0, 1] if not was_established else [effect.reviews % 3]
-            steps += [["rival", name, start, turn] for start in self._chunks() for turn in turns]
+            turns = [effect.reviews % 3] if was_established else [0, 1]
+            steps += [["rival", name, start, turns] for start in self._chunks()]
             cause.contested_at = trials
         elif effect.reviews % (4 if effect.salient else 16) == 0:
-            steps += [["rival", name, start, effect.reviews // 4] for start in self._chunks()]
+            steps += [["rival", name, start, [effect.reviews // 4]] for start in self._chunks()]
         if self._method.settings.sequences and (name != effect.name or cause.delays.is_sharp):
             steps += self._sequence_steps(cause, search=effect.salient or bool(steps))
         if is_new and cause.plain.established:
@@ -153,10 +155,14 @@ class Agenda:
                 steps += [["extend", cause.name, context.name, start] for start in self._chunks()]
         return steps
 
-    def _rival(self, effect: Effect, now: float, name: str, start: int, turn: int) -> list[Step]:
-        review = CauseReview(self._method, self._network, effect, now)
-        lead = review.rival(name, self._rows(start), turn)
-        return [["contest", name, list(lead)]] if lead else []
+    def _rival(
+        self, effect: Effect, now: float, name: str, start: int, turns: list[int]
+    ) -> list[Step]:
+        leads = CauseReview(self._method, self._network, effect, now).rivals(
+            name, self._rows(start)
+        )
+        chosen = sorted({turn % len(leads) for turn in turns}) if leads else []
+        return [["contest", name, list(leads[index])] for index in chosen]
 
     def _contest(self, effect: Effect, now: float, name: str, lead: list[Any]) -> list[Step]:
         winner = CauseReview(self._method, self._network, effect, now).contest(name, Lead(*lead))
@@ -187,7 +193,7 @@ class Agenda:
             effect.review_at = min(max(ATTENTIVE_GROWTH * min(sizes), 1), ATTENTIVE_LONGEST)
         else:
             growth = CASUAL_GROWTH * (1 if min(sizes) < YOUNG else 2)
-            effect.review_at = min(max(growth * min(sizes), 5), CASUAL_LONGEST)
+            effect.review_at = min(max(growth * min(sizes), CASUAL_SHORTEST), CASUAL_LONGEST)
 
     def _is_salient(self, effect: Effect) -> bool:
         """Equation 12 with a margin, as a matter of attention: no event is ever dropped."""

@@ -86,15 +86,14 @@ class CauseReview(Review):
         self._adopt(trials)
         self._count_background()
 
-    def rival(self, name: str, rows: range, turn: int) -> Lead | None:
-        """Another event that precedes most of what this cause explains; each has its turn."""
+    def rivals(self, name: str, rows: range) -> list[Lead]:
+        """The other events that precede most of what this cause explains."""
         self._fit.solve(1)
         trials = self._trials[name]
         enough = 0.6 * trials.explained(trials.shares)[-RECENT:].sum()
         leads = self._screen(rows, self._fit.without([trials])[0], self._admit + 5, recent=True)
         names = self._history.names
-        rivals = [x for x in leads if x.hits > enough and names[x.row] not in self._trials]
-        return rivals[turn % len(rivals)] if rivals and (turn != 1 or len(rivals) > 1) else None
+        return [x for x in leads if x.hits > enough and names[x.row] not in self._trials]
 
     def contest(self, name: str, lead: Lead) -> Cause | None:
         """Replace a cause by its rival if that explains more. This removes chains and forks."""

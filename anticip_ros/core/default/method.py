@@ -20,7 +20,7 @@ from anticip_ros.core.results import (
 )
 
 WORK_PER_EVENT, WORK_BETWEEN_EPISODES = 1.0, 80.0
-"""In the agenda's prices. The first keeps every `observe` to a few milliseconds."""
+"""In the agenda's prices. The first keeps an `observe` to a few milliseconds."""
 MOMENT = 0.1
 """Surprise is about an event coming in these seconds, or in a step of a coarser grid."""
 
