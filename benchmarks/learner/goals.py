@@ -1,4 +1,4 @@
-"""python -m benchmarks.learner.goals [--seed N] [--runs N]: the figures that depend on no machine."""
+"""python -m benchmarks.learner.goals [--seed N] [--runs N]: figures that hold on any machine."""
 
 import argparse
 import csv
