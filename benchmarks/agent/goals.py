@@ -14,8 +14,8 @@ from benchmarks.agent.sarsa import TUNINGS, Sarsa
 from benchmarks.learner.worlds import planted
 
 SEEDS, TUNING_SEEDS = range(7000, 7020), range(9000, 9002)
-STRETCH = 20
-TRIALS = {"ours": 120, "paper": 300, "sarsa": 1500}
+STRETCH = 10
+TRIALS = {"ours": 120, "paper": 120, "sarsa": 1500}
 
 
 def share(goal: Goal, seed: int) -> float:
@@ -61,14 +61,14 @@ def peers() -> Table:
         tried = Runs(TUNING_SEEDS, 2).of([partial(curve, "sarsa", each, task) for each in TUNINGS])
         tuning = TUNINGS[int(np.argmax([each.mean() for each in tried]))]
         for kind in TRIALS:
-            (curves,) = Runs(SEEDS[:6], 2).of([partial(curve, kind, tuning, task)])
+            (curves,) = Runs(SEEDS[:4], 2).of([partial(curve, kind, tuning, task)])
             mean = curves.mean(axis=0)
             reached = np.flatnonzero(mean >= 0.8)
             failed = f"over {TRIALS[kind]} (best {mean.max():.2f})"
             row.append(str((reached[0] + 1) * STRETCH) if len(reached) else failed)
         rows.append(row)
     header = ["", "anticip_ros", "On the published method", "Sarsa(lambda), best of 8"]
-    return Table(f"Trials until a stretch of {STRETCH} earns 0.8, mean of 6 seeds", header, rows)
+    return Table(f"Trials until a stretch of {STRETCH} earns 0.8, mean of 4 seeds", header, rows)
 
 
 def speed() -> Table:

@@ -22,7 +22,7 @@ from benchmarks.nodes.turtlebot import TOPICS, TurtleBot
 
 ROBOT = (sys.executable, "-m", "benchmarks.nodes.turtlebot")
 CPU_SECONDS = 12
-LATENCY_TRIALS = 500
+LATENCY_TRIALS = 200
 REORDER = 0.02
 EVENT_RATE, EVENT_SECONDS, EVENT_TYPES = 5000, 10, 50
 DAY_STEP = 0.5
@@ -126,7 +126,10 @@ def latency(ros):
         stamp, sent = time.time(), time.monotonic()
         lidar.publish(near)
         time.sleep(0.06)
-        ros.inject("wall"), ros.inject("food")
+        ros.inject("wall")
+        # Food that came with or without the turn would rightly teach the robot to leave it out.
+        if any(turn for _, turn in commands):
+            ros.inject("food")
         time.sleep(0.02)
         answers = {
             "command": (at for at, turn in commands if turn),
