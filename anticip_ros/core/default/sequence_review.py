@@ -54,7 +54,9 @@ class SequenceReview(Review):
         split = split._replace(evidence=contrast.evidence(joined, split.sequence))
         merit = self._merit(contrast, cause, split)
         rivals = [m for m, each in self._ranked(contrast, cause, rows) if each.helps == split.helps]
-        if merit < -1.5 or (rivals and rivals[0] > merit + 2):
+        # A rival that only tells new trials from old ones must not unseat an established sequence.
+        lead = 2 + context.established * contrast.change_evidence()
+        if merit < -1.5 or (rivals and rivals[0] > merit + lead):
             self._network.remove_context(self._effect, cause, context)
             return
         context.evidence = split.evidence
