@@ -1,6 +1,7 @@
 """Moves Gazebo and the ROS clock on together, one tick at a time, through bridged topics alone."""
 
 import math
+import signal
 import time
 from collections.abc import Callable
 from functools import partial
@@ -15,6 +16,7 @@ from anticip_ros.nodes.interfaces import message_type
 from anticip_ros.nodes.messages import from_stamp, to_stamp
 from anticip_ros.nodes.process import Executor
 from anticip_ros.sim.arena import Pose
+from anticip_ros.sim.processes import is_exiting
 from anticip_ros.sim.topics import bridged_types
 from anticip_ros.sim.world import STEPS_PER_TICK, World
 
@@ -112,7 +114,13 @@ class Lockstep:
         while not is_done():
             if (left := deadline - time.monotonic()) <= 0:
                 return False
-            self._executor.spin_once(timeout_sec=min(left, LONGEST_WAIT))
+            try:
+                self._executor.spin_once(timeout_sec=min(left, LONGEST_WAIT))
+            except RuntimeError:
+                # rclpy turns an exit that a signal raises while it converts a message into this.
+                if is_exiting():
+                    raise SystemExit(128 + signal.SIGINT) from None
+                raise
         return True
 
     def _step(self) -> None:

@@ -81,6 +81,11 @@ def exit_on_signals() -> None:
         signal.signal(number, leave)
 
 
+def is_exiting() -> bool:
+    """Whether a signal has come since `exit_on_signals`."""
+    return signal.getsignal(signal.SIGTERM) is signal.SIG_IGN
+
+
 def _log(process: Process, logs: Path) -> Path:
     logs.mkdir(exist_ok=True)
     return logs / f"{process.name}.log"

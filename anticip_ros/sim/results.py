@@ -94,7 +94,7 @@ def _summary(title: str, trials: Sequence[Trial], learned: Sequence[str], folder
     first, last = (sum(each.success for each in part) for part in (trials[:count], trials[-count:]))
     return "\n".join(
         [
-            f"{title}: {first} successes in the first {count} trials, {last} in the last {count}.",
+            f"{title}: succeeded in {first} of the first {count} trials and {last} of the last.",
             "The robot learned that"
             if learned
             else "The robot has learned nothing about its rewards.",
