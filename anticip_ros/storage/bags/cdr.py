@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 CODES = {
     "bool": "?",
-    "byte": "b",
+    "byte": "B",  # Unsigned, as in ROS 2, though rosbags signs it.
     "char": "B",
     "float32": "f",
     "float64": "d",

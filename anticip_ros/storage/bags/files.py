@@ -12,9 +12,10 @@ import yaml
 
 from anticip_ros.errors import InputError
 from anticip_ros.storage.bags import mcap, ros1, sqlite
-from anticip_ros.storage.bags.container import Container, DamageError, zstd
+from anticip_ros.storage.bags.compression import ZSTD_MAGIC, decompress_file
+from anticip_ros.storage.bags.container import Container
+from anticip_ros.storage.bags.damage import DamageError
 
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 FORMATS: dict[bytes, type[Container]] = {
     mcap.MAGIC: mcap.McapFile,
     ros1.MAGIC: ros1.Ros1File,
@@ -69,7 +70,7 @@ def open_container(path: Path, scratch: Callable[[], Path]) -> Container:
     original, cut_short = path, False
     if _opening(path).startswith(ZSTD_MAGIC):
         copy = scratch() / "storage"
-        cut_short = not _decompress_file(path, copy)
+        cut_short = not decompress_file(path, copy)
         path = copy
     elif journals := [
         journal
@@ -85,19 +86,6 @@ def open_container(path: Path, scratch: Callable[[], Path]) -> Container:
             container.cut_short |= cut_short
             return container
     raise DamageError("it is not an MCAP, sqlite3 or ROS 1 (2.0) bag" if opening else "it is empty")
-
-
-def _decompress_file(source: Path, target: Path) -> bool:
-    """Returns whether the source was whole."""
-    try:
-        with zstd().open(source) as compressed, target.open("wb") as plain:
-            while block := compressed.read1(2**20):
-                plain.write(block)
-    except EOFError:
-        return False
-    except zstd().ZstdError as error:
-        raise DamageError(f"its zstd data is damaged ({error})") from error
-    return True
 
 
 def _with_journals_applied(path: Path, journals: list[Path], folder: Path) -> Path:

@@ -6,16 +6,10 @@ from pathlib import Path
 from struct import Struct
 from typing import BinaryIO
 
-from anticip_ros.storage.bags.container import (
-    Channel,
-    Chunk,
-    ChunkedContainer,
-    DamageError,
-    Record,
-    full_type_name,
-    offers_latching,
-    written_size,
-)
+from anticip_ros.storage.bags.chunks import Chunk, ChunkedContainer, written_size
+from anticip_ros.storage.bags.container import Channel, full_type_name, offers_latching
+from anticip_ros.storage.bags.damage import DamageError
+from anticip_ros.storage.bags.ordering import Record
 
 MAGIC = b"\x89MCAP0\r\n"
 FOOTER, SCHEMA, CHANNEL, MESSAGE, CHUNK, MESSAGE_INDEX, DATA_END = 2, 3, 4, 5, 6, 7, 15

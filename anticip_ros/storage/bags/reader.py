@@ -9,15 +9,16 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from anticip_ros.core.events import MAX_TIME
 from anticip_ros.errors import InputError
-from anticip_ros.storage.bags.container import Container, in_time_order, naming
+from anticip_ros.storage.bags.container import Container
+from anticip_ros.storage.bags.damage import naming
 from anticip_ros.storage.bags.decoding import Decoder
 from anticip_ros.storage.bags.definitions import Definitions
 from anticip_ros.storage.bags.files import open_container, storage_files
+from anticip_ros.storage.bags.ordering import MOST_DISORDER, in_time_order
 
 ENCODINGS = ("cdr", "ros1")
-SPLIT_OVERLAP = 10**9
-"""Nanoseconds by which the parts of one recording may overlap."""
 
 Wanted = Callable[[str, str], bool]
 """Whether to read a topic, given its name and its type."""
@@ -65,27 +66,63 @@ class Bag(ExitStack):
         self._definitions = Definitions(msg_paths)
         try:
             self._containers = self._open()
+            self._survey()
         except BaseException:
             self.close()
             raise
+
+    def share_before(self, time: float) -> float:
+        return (time - self.start) / (self.end - self.start or 1.0)
+
+    def messages(self, wanted: Wanted = everything) -> Iterator[Message]:
+        decoders: dict[Any, Decoder] = {}
+        runs = []
+        for container in self._containers.values():
+            by_id = {
+                key: decoders.setdefault(channel, Decoder(channel, self._definitions))
+                for key, channel in container.channels.items()
+                if channel.encoding in ENCODINGS and wanted(channel.topic, channel.type_name)
+            }
+            runs += [(run, by_id) for run in container.runs(by_id)]
+        new = tuple.__new__  # A third of the cost of `Message(...)`.
+        for (time, key, data), by_id in in_time_order(runs):
+            decoder = by_id[key]
+            try:
+                message = decoder.decode(data)
+            except Exception:
+                with naming(self.path):
+                    message = decoder.recover(data)
+                if message is None:
+                    continue
+            decoder.decoded += 1
+            topic, type_name, _, _, latched = decoder.channel
+            yield new(Message, (topic, type_name, time / 10**9, message, latched))
+        for decoder in decoders.values():
+            self._report_undecodable(decoder)
+        if any(container.goes_back for container in self._containers.values()):
+            self._warn(
+                f"{self.path}: time goes back in it. If the clock was reset while it was recorded,"
+                " messages from before and after are mixed up. Record a bag for each run."
+            )
+
+    def _survey(self) -> None:
+        path = self.path
         channels = [each for file in self._containers.values() for each in file.channels.values()]
         self.topics = {channel.topic: channel.type_name for channel in channels}
         spans = [file.span for file in self._containers.values() if file.span] or [(0, 0)]
         self.start = min(first for first, _ in spans) / 10**9
         self.end = max(last for _, last in spans) / 10**9
+        if max(-self.start, self.end) >= MAX_TIME:
+            raise InputError(
+                f"{path} has times from {self.start:g} to {self.end:g} s, which no clock gives."
+                " It is damaged, or they were written in the wrong unit."
+            )
         if foreign := {c.topic: c.encoding for c in channels if c.encoding not in ENCODINGS}:
             listing = ", ".join(f"{topic} ({encoding})" for topic, encoding in foreign.items())
             if len(foreign) == len(self.topics):
                 raise InputError(f"{path} holds no ROS messages, only {listing}.")
-            warn(f"{path}: left out what is not a ROS message: {listing}.")
+            self._warn(f"{path}: left out what is not a ROS message: {listing}.")
             self.topics = {name: kind for name, kind in self.topics.items() if name not in foreign}
-
-    def messages(self, wanted: Wanted = everything) -> Iterator[Message]:
-        return self._read(wanted, serialized=False)
-
-    def serialized(self, wanted: Wanted = everything) -> Iterator[Message]:
-        """Like `messages`, with each message as CDR bytes."""
-        return self._read(wanted, serialized=True)
 
     def _open(self) -> dict[Path, Container]:
         files, listed = storage_files(self.path, self._warn)
@@ -108,7 +145,7 @@ class Bag(ExitStack):
             raise InputError(f"Cannot read {self.path}: all its files are empty.")
         spans = sorted((each.span, file.name) for file, each in containers.items() if each.span)
         for ((_, end), earlier), ((start, _), later) in pairwise([] if listed else spans):
-            if start < end - SPLIT_OVERLAP:
+            if start < end - MOST_DISORDER:
                 raise InputError(
                     f"{self.path}: {earlier} and {later} overlap in time, so they are not parts of"
                     " one recording. Give the files one by one."
@@ -117,32 +154,6 @@ class Bag(ExitStack):
 
     def _scratch_folder(self) -> Path:
         return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="anticip-")))
-
-    def _read(self, wanted: Wanted, serialized: bool) -> Iterator[Message]:
-        decoders: dict[Any, Decoder] = {}
-        runs = []
-        for container in self._containers.values():
-            by_id = {
-                key: decoders.setdefault(channel, Decoder(channel, self._definitions, serialized))
-                for key, channel in container.channels.items()
-                if channel.encoding in ENCODINGS and wanted(channel.topic, channel.type_name)
-            }
-            runs += [(run, by_id) for run in container.runs(by_id)]
-        new = tuple.__new__  # A third of the cost of `Message(...)`.
-        for (time, key, data), by_id in in_time_order(runs):
-            decoder = by_id[key]
-            try:
-                message = decoder.decode(data)
-            except Exception:
-                with naming(self.path):
-                    message = decoder.recover(data)
-                if message is None:
-                    continue
-            decoder.decoded += 1
-            topic, type_name, _, _, latched = decoder.channel
-            yield new(Message, (topic, type_name, time / 10**9, message, latched))
-        for decoder in decoders.values():
-            self._report_undecodable(decoder)
 
     def _report_undecodable(self, decoder: Decoder) -> None:
         topic, type_name = decoder.channel[:2]

@@ -5,15 +5,10 @@ from pathlib import Path
 from struct import Struct, iter_unpack
 from typing import BinaryIO
 
-from anticip_ros.storage.bags.container import (
-    Channel,
-    Chunk,
-    ChunkedContainer,
-    DamageError,
-    Record,
-    full_type_name,
-    written_size,
-)
+from anticip_ros.storage.bags.chunks import Chunk, ChunkedContainer, written_size
+from anticip_ros.storage.bags.container import Channel, full_type_name
+from anticip_ros.storage.bags.damage import DamageError
+from anticip_ros.storage.bags.ordering import Record
 
 MAGIC = b"#ROSBAG V2.0\n"
 MESSAGE, BAG_HEADER, CHUNK, CHUNK_INFO, CONNECTION = b"\x02", b"\x03", b"\x05", b"\x06", b"\x07"

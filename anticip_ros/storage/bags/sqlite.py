@@ -5,17 +5,13 @@ from collections.abc import Collection, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from anticip_ros.storage.bags.container import (
-    Channel,
-    Container,
-    Record,
-    Run,
-    full_type_name,
-    naming,
-    offers_latching,
-)
+from anticip_ros.storage.bags.container import Channel, Container, full_type_name, offers_latching
+from anticip_ros.storage.bags.damage import naming
+from anticip_ros.storage.bags.ordering import Record, Run, goes_back
 
 MAGIC = b"SQLite format 3\0"
+PROBES = 1000
+"""Rows that are looked at, evenly spread, to see whether time goes back."""
 
 
 class SqliteFile(Container):
@@ -47,6 +43,7 @@ class SqliteFile(Container):
 
     def _records(self, wanted: Collection[int]) -> Iterator[Record]:
         with naming(self.original), self._connect() as database:
+            self.goes_back = goes_back(_probes(database))
             yield from database.execute(
                 "SELECT timestamp, topic_id, data FROM messages"
                 f" WHERE topic_id IN ({','.join('?' * len(wanted))}) ORDER BY timestamp, id",
@@ -57,3 +54,11 @@ class SqliteFile(Container):
         # Without `immutable`, sqlite may write files beside the bag.
         address = f"{self.path.resolve().as_uri()}?immutable=1"
         return closing(sqlite3.connect(address, uri=True, check_same_thread=False))
+
+
+def _probes(database: sqlite3.Connection) -> Iterator[Record]:
+    (last,) = database.execute("SELECT MAX(id) FROM messages").fetchone()
+    for row in range(1, last + 1, last // PROBES + 1):
+        yield from database.execute(
+            "SELECT timestamp, topic_id, x'' FROM messages WHERE id = ?", (row,)
+        )

@@ -83,6 +83,11 @@ def test_big_endian_messages_are_decoded(tmp_path):
     assert values == [2.5, 1.5, 2.5]
 
 
+def test_a_byte_is_unsigned_as_it_is_live(tmp_path):
+    bag = humble_bag(tmp_path / "bag", ("/bits", "std_msgs/msg/Byte", CDR + b"\xc8"))
+    assert next(read_bag(bag)).message.data == 200
+
+
 def fields_of(kinds):
     shapes = st.sampled_from(["", "[]", "[2]"])
     return st.lists(st.tuples(st.sampled_from(kinds), shapes), min_size=1, max_size=6)

@@ -1,11 +1,16 @@
 """Every public recording is read whole, or refused by name and cause."""
 
+from pathlib import Path
+from tempfile import mkdtemp
+
 import pytest
 from bag_support import anticip
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
-from anticip_ros.storage.bags import Bag, read_bag
+from anticip_ros.storage.bags import read_bag
+from anticip_ros.storage.bags.files import open_container, storage_files
+from anticip_ros.storage.bags.ordering import in_time_order
 
 MESSAGE_COUNTS = {
     "bag_formats/dashing_cdr_test": 7,
@@ -40,9 +45,12 @@ MESSAGE_COUNTS = {
 
 
 @pytest.mark.parametrize(("name", "count"), MESSAGE_COUNTS.items())
-def test_every_message_is_read_in_order(shared_data, name, count, capsys):
-    with Bag(shared_data / name) as bag:
-        times = [message.time for message in bag.serialized()]
+def test_every_message_is_read_in_order(shared_data, name, count, tmp_path, capsys):
+    # Some hold types that nothing defines, so the records are counted as they are stored.
+    files, _ = storage_files(shared_data / name, lambda warning: None)
+    containers = [open_container(file, lambda: Path(mkdtemp(dir=tmp_path))) for file in files]
+    runs = [(run, None) for each in containers for run in each.runs(each.channels)]
+    times = [time for (time, _, _), _ in in_time_order(runs)]
     assert len(times) == count
     assert times == sorted(times)
     status, output, _ = anticip(capsys, "events", shared_data / name)
@@ -70,15 +78,6 @@ def test_messages_are_those_that_rosbags_decodes(shared_data, name):
         for message, (connection, time, data) in list(zip(ours, theirs, strict=True))[::97]:
             assert (message.topic, message.time) == (connection.topic, time / 10**9)
             assert repr(message.message) == repr(reader.deserialize(data, connection.msgtype))
-
-
-def test_ros1_messages_convert_to_cdr(shared_data):
-    with Bag(shared_data / "bags/jackal.bag") as bag:
-        decoded, serialized = next(bag.messages()), next(bag.serialized())
-    store = get_typestore(Stores.ROS2_JAZZY)
-    header = store.deserialize_cdr(serialized.message, serialized.type_name).header
-    assert header.frame_id == decoded.message.header.frame_id
-    assert header.stamp.nanosec == decoded.message.header.stamp.nanosec
 
 
 @pytest.mark.parametrize("name", ["mcap_talker", "sqlite3_talker", "mcap_zstd", "db3_zstd"])

@@ -13,7 +13,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from anticip_ros.errors import InputError
 from anticip_ros.storage.bags import Bag, BagWriter, read_bag
-from anticip_ros.storage.bags.container import zstd
+from anticip_ros.storage.bags.compression import zstd
 
 both_storages = pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
 
@@ -202,6 +202,19 @@ def test_nothing_is_written_beside_a_bag(tmp_path, compressed):
     assert numbers_in(file.parent) == list(range(5))
     assert file.parent.stat().st_mtime_ns == changed
     file.parent.chmod(0o755)
+
+
+@both_storages
+@pytest.mark.parametrize("second_topic", ["/a", "/b"])
+def test_a_clock_that_was_set_back_is_told_from_topics_stored_in_turn(
+    tmp_path, storage, second_topic, capsys
+):
+    with BagWriter(tmp_path / "bag", storage) as writer:
+        for topic in ("/a", second_topic):
+            for time in range(50):
+                writer.write(topic, STRING, time, writer.message(STRING, data=str(time)))
+    assert numbers_in(tmp_path / "bag") == sorted([*range(50)] * 2)
+    assert ("time goes back" in capsys.readouterr().err) == (second_topic == "/a")
 
 
 def test_damage_in_the_middle_is_refused_by_name(tmp_path):
