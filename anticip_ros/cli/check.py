@@ -5,10 +5,11 @@ import dataclasses
 import json
 import sys
 
-from anticip_ros.cli.shared import add_recording_arguments, episodes_of, printable
+from anticip_ros.cli.shared import add_recording_arguments, episodes_of
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.watchdog import alarms_in
-from anticip_ros.storage.resuming import perception_of
+from anticip_ros.report.text import printable
+from anticip_ros.storage.resuming import as_learned, perception_of
 
 ALARMS_FOUND = 1
 
@@ -22,10 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     model = Anticipator.load(arguments.model)
-    perception = perception_of(model)
     found = []
     names: set[str] = set()
-    for episode in episodes_of(arguments.inputs, perception, arguments):
+    for recorded in episodes_of(arguments.inputs, perception_of(model), arguments):
+        episode = as_learned(model, recorded)
         found += [(episode.name, alarm) for alarm in alarms_in(model, episode)]
         names.update(name for name, _ in episode.events)
     if arguments.json:

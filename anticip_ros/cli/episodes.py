@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from anticip_ros.cli.shared import positive, printable, progress_bar
+from anticip_ros.cli.shared import positive, progress_bar
 from anticip_ros.episodes.arrays import Array, check_history
 from anticip_ros.episodes.model import KIND, EpisodeModel
 from anticip_ros.episodes.sampling import RATE, STILL, Movements, resample, usual_period
 from anticip_ros.errors import InputError
+from anticip_ros.report.text import printable
 from anticip_ros.storage.model_file import check_can_save
 from anticip_ros.storage.trajectories import Trajectory, read_trajectories
 

@@ -10,11 +10,13 @@ from typing import Any
 
 import yaml
 
-from anticip_ros.cli.shared import printable, progress_bar
+from anticip_ros.cli.shared import add_msg_argument, progress_bar
 from anticip_ros.errors import InputError
 from anticip_ros.perception.config import PerceptionConfig, Rule
 from anticip_ros.perception.fitting import Fitted, Survey
+from anticip_ros.report.text import printable
 from anticip_ros.storage.bags import Bag
+from anticip_ros.storage.drafts import replacing
 
 HEAD = """\
 # Events for {bag}, with thresholds fitted to it.
@@ -31,9 +33,7 @@ events:"""
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bag", metavar="BAG")
     parser.add_argument("-o", "--output", metavar="FILE", help="a new file, instead of stdout")
-    parser.add_argument(
-        "--msg", action="append", default=[], metavar="PATH", help="as for `anticip learn`"
-    )
+    add_msg_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -46,10 +46,11 @@ def run(arguments: argparse.Namespace) -> int:
         ):
             survey.feed(topic, kind, message, time, latched)
             if not number % 1000:
-                progress((time - bag.start) / (bag.end - bag.start or 1.0))
+                progress(bag.share_before(time))
         text = _config(Path(arguments.bag).name, survey.fitted(), bag.topics)
     if arguments.output:
-        Path(arguments.output).write_text(text, encoding="utf-8")
+        with replacing(arguments.output) as file:
+            file.write(text.encode())
     else:
         sys.stdout.write(text)
     return 0

@@ -2,20 +2,17 @@
 
 import argparse
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
-from anticip_ros.cli.shared import (
-    add_recording_arguments,
-    printable,
-    progress_bar,
-)
+from anticip_ros.cli.shared import add_recording_arguments, progress_bar
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.watchdog import calibrate
 from anticip_ros.errors import InputError
+from anticip_ros.report.text import printable
 from anticip_ros.storage.config import load_config
 from anticip_ros.storage.model_file import check_can_save
 from anticip_ros.storage.recordings import Episode, read_episodes
-from anticip_ros.storage.resuming import perception_of, resumed
+from anticip_ros.storage.resuming import as_learned, note_steady, perception_of, resumed
 
 EVENTS_PER_UPDATE = 1000
 MOST_EVENTS_TO_CALIBRATE = 100_000
@@ -27,10 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-c", "--config", help="the YAML file of events, actions and settings")
     parser.add_argument(
         "--from",
-        "--model",
         dest="start",
         metavar="MODEL",
-        help="go on from this model, which may be the output",
+        help="go on from this model; it may be the output",
     )
     add_recording_arguments(parser)
 
@@ -43,7 +39,6 @@ def run(arguments: argparse.Namespace) -> int:
     was_learning, model.learning = model.learning, True
     # Which topics are steady is learned too, so it must not shape the events that we learn from.
     perception = dataclasses.replace(perception_of(model), steady={})
-    steady = perception_of(model).steady or None
     events = episodes = 0
     healthy: list[Episode] = []
     with progress_bar("Reading", "Learning") as progress:
@@ -55,17 +50,17 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.scheduler,
             progress,
         ):
-            _learn(model, episode, config.acting.taught, lambda share: progress(share, 1))
+            episode = as_learned(model, episode)
+            _learn(model, episode, lambda share: progress(share, 1))
             if events < MOST_EVENTS_TO_CALIBRATE:
                 healthy.append(episode)
             events, episodes = events + len(episode.events), episodes + 1
-            steady = _steady_in_both(steady, episode.steady)
+            note_steady(model, episode.steady)
     if not events:
         raise InputError(
             f"There are no events in {', '.join(arguments.inputs)}, so no model was written."
             " For a bag, `anticip init` writes a config in which to say what is an event."
         )
-    model.metadata["perception"] = dataclasses.replace(perception, steady=steady or {}).to_json()
     calibrate(model, healthy)
     model.learning = was_learning
     model.save(arguments.output)
@@ -76,16 +71,11 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _learn(
-    model: Anticipator,
-    episode: Episode,
-    taught: Mapping[str, str],
-    progress: Callable[[float], None],
-) -> None:
+def _learn(model: Anticipator, episode: Episode, progress: Callable[[float], None]) -> None:
     model.new_episode()
     try:
         for number, (name, time) in enumerate(episode.events):
-            model.observe(taught.get(name, name), time)
+            model.observe(name, time)
             if not number % EVENTS_PER_UPDATE:
                 progress(number / len(episode.events))
         model.advance(episode.end)
@@ -93,14 +83,6 @@ def _learn(
         raise InputError(f"{printable(episode.name)}: {error}") from error
     model.new_episode()  # Whoever loads the model has another clock.
     progress(1)
-
-
-def _steady_in_both(
-    earlier: Mapping[str, float] | None, later: Mapping[str, float] | None
-) -> Mapping[str, float] | None:
-    if earlier is None or later is None:
-        return later if earlier is None else earlier
-    return {topic: max(limit, later[topic]) for topic, limit in earlier.items() if topic in later}
 
 
 def _counted(number: int, noun: str) -> str:

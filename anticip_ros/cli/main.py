@@ -10,6 +10,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from anticip_ros.errors import InputError
 
@@ -30,24 +31,41 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="anticip", description="Learn what happens next.")
-    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary, description=summary)
-        if words[:1] == [name]:
-            command = import_module(f"anticip_ros.cli.{name}")
-            command.add_arguments(subparser)
-            subparser.set_defaults(run=command.run)
-    arguments = parser.parse_args(words)
+    name, *words = (sys.argv[1:] if argv is None else argv) or [""]
+    if name not in COMMANDS:
+        _show_commands(name)
+    command = import_module(f"anticip_ros.cli.{name}")
+    parser = argparse.ArgumentParser(prog=f"anticip {name}", description=COMMANDS[name])
+    command.add_arguments(parser)
+    arguments = parser.parse_intermixed_args(words)
     try:
-        return int(arguments.run(arguments))
+        status = int(command.run(arguments))
+        sys.stdout.flush()
+        return status
     except BrokenPipeError:
-        # Python flushes standard output again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 128 + signal.SIGPIPE
     except (InputError, OSError) as error:
-        print(f"anticip {words[0]}: {error}", file=sys.stderr)
+        print(f"anticip {name}: {error}", file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
         return BAD_INPUT
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+
+
+def _show_commands(word: str) -> NoReturn:
+    parser = argparse.ArgumentParser(prog="anticip", description="Learn what happens next.")
+    subparsers = parser.add_subparsers(metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparsers.add_parser(name, help=summary)
+    if word:
+        parser.parse_args([word])  # It exits, with the help or with the choices.
+    parser.exit(BAD_INPUT, parser.format_help())
+
+
+def _drop_output() -> None:
+    """Python flushes standard output again as it exits, and would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -9,8 +9,8 @@ from anticip_ros.core.watchdog import alarms_in
 from anticip_ros.errors import InputError
 from anticip_ros.report.charts import timeline
 from anticip_ros.report.page import render_page
-from anticip_ros.storage.model_file import replacing
-from anticip_ros.storage.resuming import perception_of
+from anticip_ros.storage.drafts import replacing
+from anticip_ros.storage.resuming import as_learned, perception_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,10 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     model = Anticipator.load(arguments.model)
     _refuse_other_than_a_page(Path(arguments.output))
-    timelines = [
-        timeline(episode, alarms_in(model, episode))
-        for episode in episodes_of(arguments.inputs, perception_of(model), arguments)
-    ]
+    recorded = episodes_of(arguments.inputs, perception_of(model), arguments)
+    episodes = (as_learned(model, each) for each in recorded)
+    timelines = [timeline(episode, alarms_in(model, episode)) for episode in episodes]
     page = render_page(model, Path(arguments.model).name, timelines)
     with replacing(arguments.output) as file:
         file.write(page.encode())

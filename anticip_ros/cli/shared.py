@@ -7,20 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from anticip_ros.report.text import printable
-
 if TYPE_CHECKING:
     from anticip_ros.perception.config import PerceptionConfig
     from anticip_ros.storage.event_log import Episode
-
-__all__ = [
-    "MOST_JOBS_BY_DEFAULT",
-    "add_recording_arguments",
-    "episodes_of",
-    "positive",
-    "printable",
-    "progress_bar",
-]
 
 MOST_JOBS_BY_DEFAULT = 8
 
@@ -38,15 +27,19 @@ def add_jobs_argument(parser: "argparse._ActionsContainer", what: str) -> None:
 
 def add_recording_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading bags")
-    group.add_argument(
+    add_msg_argument(group)
+    add_jobs_argument(group, "bags to read")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="read the bags on this Dask cluster")
+
+
+def add_msg_argument(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument(
         "--msg",
         action="append",
         default=[],
         metavar="PATH",
         help="a .msg file, or a folder with some, for types that a bag does not define",
     )
-    add_jobs_argument(group, "bags to read")
-    group.add_argument("--scheduler", metavar="ADDRESS", help="read the bags on this Dask cluster")
 
 
 def episodes_of(

@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="as JSON")
-    form.add_argument("--dot", "--graphviz", action="store_true", help="as a Graphviz graph")
+    form.add_argument("--dot", action="store_true", help="as a Graphviz graph")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -99,12 +99,6 @@ class PerceptionConfig:
     """Topics that never paused while a model was learned, and the silence that each may keep."""
 
     @property
-    def event_names(self) -> tuple[str, ...]:
-        """The events of the rules, but for those that are named after a value."""
-        names = (name for rule in self.rules for name in rule.new_detector().events)
-        return tuple(dict.fromkeys(names))
-
-    @property
     def quiet_topics(self) -> tuple[str, ...]:
         """The topics whose silence means release."""
         return tuple(dict.fromkeys(rule.topic for rule in self.rules if rule.release_after))

@@ -23,6 +23,10 @@ FIRST_MESSAGE_WAIT = 5.0
 SAME_CLOCK = 1.0
 """A header stamp more than this much older than its arrival is taken to be of another clock."""
 MESSAGES_TO_BE_STEADY = 30
+LONGEST_OUTAGE = 600.0
+"""If streaming sensors and all else are silent for longer, it is the recording that stopped."""
+LONGEST_QUIET = 30 * 86400.0
+"""Any longer gap is a clock being set, as on a computer that boots in 1970."""
 
 
 class Perception:
@@ -108,6 +112,15 @@ class Perception:
         """The events that are still waiting, at the end of a recording."""
         self._flushed = self._now
         return self._release()
+
+    def is_break(self, gap: float) -> bool:
+        """Whether `gap` seconds with no message, from now on, end a recording's episode.
+
+        Where a model has said which sensors are steady, their silence is a fault to report.
+        """
+        if gap <= LONGEST_OUTAGE or self.config.steady:
+            return gap > LONGEST_QUIET
+        return gap > LONGEST_OUTAGE + min([LONGEST_QUIET, *self.steady.values()])
 
     @property
     def settled(self) -> float:

@@ -28,6 +28,8 @@ class Config:
     def new_model(self) -> Anticipator:
         model = Anticipator(self.method, **self.settings)
         model.metadata["perception"] = self.perception.to_json()
+        if self.acting.actions:
+            model.metadata["taught"] = self.acting.taught
         return model
 
 

@@ -3,23 +3,21 @@
 The archive's comment, which ends the file, is the CRC-32 of every byte before it.
 """
 
-import fcntl
 import hashlib
 import io
 import json
 import math
 import os
-import shutil
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from anticip_ros.errors import InputError
+from anticip_ros.storage.drafts import SaveError, draft_of, replacing
 
 FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 2**30
@@ -32,12 +30,16 @@ CHECKSUM_LENGTH = 8
 Model = TypeVar("Model")
 
 
-class SaveError(InputError, OSError):
-    """A file could not be written. What was there before is as it was."""
+def write_model(
+    path: str | os.PathLike[str],
+    kind: str,
+    state: dict[str, Any],
+    check: Callable[[], None] = lambda: None,
+) -> os.stat_result:
+    """Save a state of JSON values and numpy arrays. It replaces only a sound model of its kind.
 
-
-def write_model(path: str | os.PathLike[str], kind: str, state: dict[str, Any]) -> None:
-    """Save a state of JSON values and numpy arrays. It replaces only a sound model of its kind."""
+    `check` is called while no other writer can, and may raise. Returns the new file's status.
+    """
     members = _encode(kind, state)
     if sum(map(len, members.values())) > MAX_MODEL_BYTES:
         raise SaveError(f"Cannot save {path}: the model is over the limit of 1 GiB.")
@@ -50,7 +52,10 @@ def write_model(path: str | os.PathLike[str], kind: str, state: dict[str, Any]) 
     body = buffer.getvalue()[:-CHECKSUM_LENGTH]
     with replacing(path) as file:
         _check_target(path, kind)
+        check()
         file.write(body + _checksum(body))
+        file.flush()
+        return os.fstat(file.fileno())
 
 
 def read_model(
@@ -75,68 +80,8 @@ def read_model(
 
 def check_can_save(path: str | os.PathLike[str], kind: str) -> None:
     """Raise now what `write_model` would raise after the work is done."""
-    with _draft(path):
+    with draft_of(path):
         _check_target(path, kind)
-
-
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` at once when it is whole, or never."""
-    target = Path(os.path.realpath(path))
-    with _draft(path) as file:
-        yield file
-        file.flush()
-        if target.exists():
-            with suppress(PermissionError):  # FAT, as on a memory card, has no modes.
-                shutil.copymode(target, file.name)
-        os.fsync(file.fileno())
-        Path(file.name).replace(target)
-    with suppress(OSError):  # Not every file system can sync a folder.
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
-@contextmanager
-def _draft(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """The empty draft of `path`, locked against other writers.
-
-    Its name is always the same, so the next save takes over what a killed one left.
-    """
-    target = Path(os.path.realpath(path))
-    draft = target.parent / f".{target.name}.draft"
-    try:
-        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-            raise SaveError(f"Cannot save {path}: it is not a file that may be written.")
-        while True:
-            with open(draft, "ab", opener=_without_following_links) as file:
-                fcntl.flock(file, fcntl.LOCK_EX)
-                if not _is_at(file, draft):
-                    continue  # The writer before us has moved or removed it.
-                try:
-                    file.truncate(0)
-                    yield file
-                    return
-                finally:
-                    if _is_at(file, draft):
-                        draft.unlink()
-    except SaveError:
-        raise
-    except OSError as error:
-        raise SaveError(f"Cannot save {path}: {error.strerror}. Nothing was changed.") from error
-
-
-def _without_following_links(path: str, flags: int) -> int:
-    return os.open(path, flags | os.O_NOFOLLOW, 0o666)
-
-
-def _is_at(file: BinaryIO, path: Path) -> bool:
-    try:
-        return os.path.samestat(os.fstat(file.fileno()), path.stat())
-    except FileNotFoundError:
-        return False
 
 
 def _check_target(path: str | os.PathLike[str], kind: str) -> None:

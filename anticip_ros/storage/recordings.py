@@ -10,7 +10,7 @@ from typing import NamedTuple
 from anticip_ros.core.events import Event
 from anticip_ros.errors import InputError, not_found
 from anticip_ros.perception.config import PerceptionConfig, topic_key
-from anticip_ros.perception.perception import Perception
+from anticip_ros.perception.perception import LONGEST_OUTAGE, Perception
 from anticip_ros.storage.bags import Bag, is_bag
 from anticip_ros.storage.bags.reader import print_warning
 from anticip_ros.storage.event_log import Episode, read_event_log
@@ -92,33 +92,46 @@ def _perceive(
     progress: Progress = lambda share: None,
 ) -> Reading:
     perception = Perception(config)
+    episodes: list[Episode] = []
     events: list[Event] = []
     warnings: list[str] = []
     with Bag(path, msg_paths, warn=warnings.append) as bag:
         check_topics(bag, perception.required_topics)
-        duration = (bag.end - bag.start) or 1.0
-        next_report, feed = bag.start, perception.feed
+        next_report = start = last = bag.start
+        feed, is_break = perception.feed, perception.is_break
         for topic, type_name, time, message, latched in bag.messages(perception.wants):
-            if found := feed(topic, type_name, message, time, latched):
+            if time - last > LONGEST_OUTAGE and is_break(time - last):
+                warnings.append(
+                    f"{path}: its clock leaps from {last:.3f} to {time:.3f}."
+                    " A new episode begins there."
+                )
+                episodes.append(_finished(perception, events, start, last))
+                perception.reset()
+                events, start = [], time
+            if found := feed(topic, type_name, message, last := time, latched):
                 events += found
             if time >= next_report:
-                progress((time - bag.start) / duration)
-                next_report = time + duration / PROGRESS_STEPS
-        events += perception.advance(bag.end)
-        events += perception.flush()
-    warnings += (
-        f"{path}: skipped {count} bad messages on {topic}: {perception.skip_reasons[topic]}"
-        for topic, count in perception.skipped.items()
-    )
-    warnings += (
-        f"{path}: dropped {count} events of {topic}, which keeps giving new names."
-        for topic, count in perception.shed.items()
-    )
-    warnings += (
-        f"{path}: the signal of {name!r} was never known. {remedy}"
-        for name, remedy in perception.blind.items()
-        if any(rule.name == name for rule in config.rules)
-    )
-    end = max(bag.end, events[-1].time) if events else bag.end
-    episode = Episode(str(path), events, end, perception.steady, bag.start, perception.resolutions)
-    return Reading([episode], warnings)
+                progress(bag.share_before(time))
+                next_report = time + (bag.end - bag.start) / PROGRESS_STEPS
+        end = last if is_break(bag.end - last) else bag.end
+        episodes.append(_finished(perception, events, start, end))
+    # A short stretch does not tell which sensors are steady.
+    steady = max(episodes, key=lambda each: each.end - (each.start or 0)).steady
+    warnings += (f"{path}: {loss}" for loss in _losses(perception))
+    return Reading([episode._replace(steady=steady) for episode in episodes], warnings)
+
+
+def _finished(perception: Perception, events: list[Event], start: float, end: float) -> Episode:
+    events = events + perception.advance(end) + perception.flush()
+    end = max(end, events[-1].time) if events else end
+    return Episode("", events, end, perception.steady, start, perception.resolutions)
+
+
+def _losses(perception: Perception) -> Iterator[str]:
+    for topic, count in perception.skipped.items():
+        yield f"skipped {count} bad messages on {topic}: {perception.skip_reasons[topic]}"
+    for topic, count in perception.shed.items():
+        yield f"dropped {count} events of {topic}, which keeps giving new names."
+    for name, remedy in perception.blind.items():
+        if any(rule.name == name for rule in perception.config.rules):
+            yield f"the signal of {name!r} was never known. {remedy}"

@@ -1,16 +1,38 @@
 """Going on from a saved model, which holds the settings that it was learned with."""
 
 import dataclasses
+from collections.abc import Mapping
 from os import PathLike
 
 from anticip_ros.core.anticipator import Anticipator
+from anticip_ros.core.events import Event
 from anticip_ros.errors import InputError
 from anticip_ros.perception.config import PerceptionConfig
 from anticip_ros.storage.config import Config, load_config
+from anticip_ros.storage.event_log import Episode
 
 
 def perception_of(model: Anticipator) -> PerceptionConfig:
     return PerceptionConfig.from_json(model.metadata.get("perception", {}))
+
+
+def note_steady(model: Anticipator, steady: Mapping[str, float] | None) -> None:
+    """Keep the sensors that were steady in this recording too, and the longer silence of each."""
+    if steady is None:
+        return
+    perception = perception_of(model)
+    if (earlier := perception.steady) or model.metadata.get("has_seen_bags"):
+        steady = {topic: max(earlier[topic], steady[topic]) for topic in earlier if topic in steady}
+    model.metadata["perception"] = dataclasses.replace(perception, steady=steady).to_json()
+    model.metadata["has_seen_bags"] = True
+
+
+def as_learned(model: Anticipator, episode: Episode) -> Episode:
+    """The episode with others' commands named as the actions that they teach this model."""
+    if not (taught := model.metadata.get("taught")):
+        return episode
+    events = [Event(taught.get(name, name), time) for name, time in episode.events]
+    return episode._replace(events=events)
 
 
 def resumed(path: str | PathLike[str], config: Config) -> Anticipator:
@@ -33,4 +55,6 @@ def resumed(path: str | PathLike[str], config: Config) -> Anticipator:
             f"{path} and the config differ in: {', '.join(differing)}."
             " Leave that out of the config, or start a new model."
         )
+    if config.acting.actions:
+        model.metadata["taught"] = config.acting.taught
     return model

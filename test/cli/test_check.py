@@ -58,3 +58,12 @@ def test_a_sensor_that_dies_or_never_starts(tmp_path, capsys, dies, noticed):
 def test_a_missing_input_is_bad_input(model, tmp_path, capsys):
     status, _, message = anticip(capsys, "check", model, tmp_path / "absent")
     assert (status, "absent" in message) == (2, True)
+
+
+def test_commands_are_checked_as_the_actions_that_they_taught(tmp_path, capsys):
+    config, model = tmp_path / "config.yaml", tmp_path / "model"
+    config.write_text("actions: {press: {call: {service: press}, taught_by: button/true}}")
+    anticip(capsys, "learn", record_lamp(tmp_path / "healthy"), "-c", config, "-o", model)
+    bag = record_lamp(tmp_path / "bag", seed=1, failing=[7])
+    (alarm,) = json.loads(anticip(capsys, "check", model, bag, "--json")[1])["alarms"]
+    assert (alarm["cause"], alarm["event"]) == ("press", "lamp/true")

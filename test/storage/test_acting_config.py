@@ -73,6 +73,7 @@ def test_no_velocity_gets_past_the_limits(linear, lateral, angular, most_linear,
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.name)
 def test_a_shipped_config_rewards_events_that_exist_and_keeps_its_own_limits(path):
     config = load_config(path)
-    known = {*config.perception.event_names, *config.acting.actions}
+    events = (name for rule in config.perception.rules for name in rule.new_detector().events)
+    known = {*events, *config.acting.actions}
     assert {*config.acting.rewards, *config.acting.reflexes} <= known
     assert all(config.acting.limits.applied_to(each) == each for each in config.acting.commands)

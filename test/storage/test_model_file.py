@@ -140,6 +140,19 @@ def test_the_size_limit_holds_for_writing_and_for_unpacking(tmp_path, monkeypatc
         write_model(tmp_path / "other", "test", {"zeros": np.zeros(100_000)})
 
 
+def test_a_writer_can_tell_its_own_file_and_call_a_save_off(tmp_path):
+    def refuse():
+        raise InputError("someone else has saved")
+
+    written = write_model(tmp_path / "m", "test", {"first": True})
+    with pytest.raises(InputError, match="someone else"):
+        write_model(tmp_path / "m", "test", {}, check=refuse)
+    found = (tmp_path / "m").stat()
+    assert os.path.samestat(written, found)
+    assert (written.st_size, written.st_mtime_ns) == (found.st_size, found.st_mtime_ns)
+    assert list(tmp_path.iterdir()) == [tmp_path / "m"]
+
+
 def test_a_link_and_the_mode_survive_a_save(tmp_path):
     write_model(tmp_path / "real", "test", {})
     (tmp_path / "real").chmod(0o600)
