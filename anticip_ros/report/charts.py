@@ -63,6 +63,7 @@ def delay_chart(link: Link, distribution: DelayDistribution) -> DelayChart:
 def timeline(episode: Episode, alarms: Sequence["Alarm"]) -> Timeline:
     """A lane for each event: those of the alarms, and then the most frequent."""
     start = min((each[0].time for each in (episode.events, alarms) if each), default=episode.end)
+    start = start if episode.start is None else min(start, episode.start)
     duration = episode.end - start
     scale = duration or 1.0
     counts = Counter(event.name for event in episode.events)

@@ -12,6 +12,7 @@ from anticip_ros.errors import InputError, not_found
 from anticip_ros.perception.config import PerceptionConfig, topic_key
 from anticip_ros.perception.perception import LONGEST_OUTAGE, Perception
 from anticip_ros.storage.bags import Bag, is_bag
+from anticip_ros.storage.bags.files import without_parts
 from anticip_ros.storage.bags.reader import print_warning
 from anticip_ros.storage.event_log import Episode, read_event_log
 from anticip_ros.storage.workers import on_cluster, on_local_cores
@@ -42,7 +43,7 @@ def read_episodes(
 
     Bags are shared among `jobs` processes, or among the workers of a Dask `scheduler`.
     """
-    inputs = [Path(path) for path in paths]
+    inputs = without_parts([Path(path) for path in paths])
     for path in inputs:
         if not path.exists():
             problem = os.strerror(errno.ENOENT)

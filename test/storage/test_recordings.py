@@ -1,6 +1,7 @@
-"""Bags whose clock was set while they were recorded."""
+"""How recordings become episodes, also where a clock was set in the middle of one."""
 
 import pytest
+from bag_support import record_lamp
 from perception_support import flag, odometry
 
 from anticip_ros import Anticipator
@@ -53,3 +54,9 @@ def test_a_sensor_is_steady_only_if_it_was_in_every_bag():
     for steady in ({}, {"a": 1}):
         note_steady(model, steady)
     assert perception_of(model).steady == {}
+
+
+def test_a_bag_given_as_all_its_files_is_read_once(tmp_path):
+    files = sorted(record_lamp(tmp_path / "bag", trials=2).iterdir())
+    (episode,) = read_episodes(files, PerceptionConfig())
+    assert len(episode.events) == 8

@@ -4,8 +4,9 @@ import re
 import shlex
 import shutil
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import yaml
@@ -15,6 +16,7 @@ from anticip_ros.storage.bags import mcap, ros1, sqlite
 from anticip_ros.storage.bags.compression import ZSTD_MAGIC, decompress_file
 from anticip_ros.storage.bags.container import Container
 from anticip_ros.storage.bags.damage import DamageError
+from anticip_ros.storage.bags.ordering import MOST_DISORDER
 
 FORMATS: dict[bytes, type[Container]] = {
     mcap.MAGIC: mcap.McapFile,
@@ -24,6 +26,8 @@ FORMATS: dict[bytes, type[Container]] = {
 SUFFIXES = (".mcap", ".db3", ".bag", ".bag.active", ".zstd")
 METADATA = "metadata.yaml"
 JOURNALS = ("-wal", "-journal")
+MOST_GAP = 10 * 10**9
+"""Nanoseconds between two files of unlike names that are still taken as one recording."""
 
 
 def is_bag(path: str | Path) -> bool:
@@ -50,10 +54,11 @@ def storage_files(path: Path, warn: Callable[[str], None]) -> tuple[list[Path], 
         if file.is_file() and not file.name.startswith(".") and file.name != METADATA
         if is_bag(file)
     }
+    if not listed and (inner := sorted(file.parent for file in path.glob(f"*/{METADATA}"))):
+        bags = shlex.join(map(str, [*inner, *found.values()]))
+        raise InputError(f"{path} is a folder of bags. Give them one by one: {bags}")
     if not found:
-        inner = sorted({str(file.parent) for file in path.glob(f"*/{METADATA}")})
-        remedy = f" Give the bags in it one by one: {shlex.join(inner)}" if inner else ""
-        raise InputError(f"{path} holds no .mcap, .db3 or .bag file.{remedy}")
+        raise InputError(f"{path} holds no .mcap, .db3 or .bag file.")
     if listed & found.keys():
         if absent := sorted(listed - found.keys()):
             warn(f"{path}: {METADATA} lists {', '.join(absent)}, which the folder lacks.")
@@ -63,6 +68,29 @@ def storage_files(path: Path, warn: Callable[[str], None]) -> tuple[list[Path], 
             warn(f"{path}: left out {', '.join(others)}, which {METADATA} does not list.")
             found = {name: file for name, file in found.items() if name not in others}
     return list(found.values()), listed == found.keys()
+
+
+def check_one_recording(folder: Path, containers: Iterable[Container]) -> None:
+    """Files that no metadata vouches for must follow one another as the parts of one do."""
+    spans = sorted((each.span, each.original.name) for each in containers if each.span)
+    for ((_, end), earlier), ((start, _), later) in pairwise(spans):
+        # ROS 1 puts the time in each part's name, so parts need not be of one series.
+        is_apart = start > end + MOST_GAP and _series(_plain(earlier)) != _series(_plain(later))
+        if is_apart or start < end - MOST_DISORDER:
+            raise InputError(
+                f"{folder}: {earlier} and {later} {'lie apart' if is_apart else 'overlap'} in time,"
+                " so they are not parts of one recording. Give the files one by one."
+            )
+
+
+def without_parts(paths: Sequence[Path]) -> list[Path]:
+    """`bag/*` names the metadata, which stands for the whole bag, and then each part again."""
+    whole = {path.parent for path in paths if path.name == METADATA}
+    return [
+        path
+        for path in paths
+        if path.name == METADATA or path.parent not in whole or not path.name.endswith(SUFFIXES)
+    ]
 
 
 def open_container(path: Path, scratch: Callable[[], Path]) -> Container:

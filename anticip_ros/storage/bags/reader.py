@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from importlib.util import find_spec
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,8 +14,8 @@ from anticip_ros.storage.bags.container import Container
 from anticip_ros.storage.bags.damage import naming
 from anticip_ros.storage.bags.decoding import Decoder
 from anticip_ros.storage.bags.definitions import Definitions
-from anticip_ros.storage.bags.files import open_container, storage_files
-from anticip_ros.storage.bags.ordering import MOST_DISORDER, in_time_order
+from anticip_ros.storage.bags.files import check_one_recording, open_container, storage_files
+from anticip_ros.storage.bags.ordering import in_time_order
 
 ENCODINGS = ("cdr", "ros1")
 
@@ -143,13 +142,8 @@ class Bag(ExitStack):
                 )
         if not containers:
             raise InputError(f"Cannot read {self.path}: all its files are empty.")
-        spans = sorted((each.span, file.name) for file, each in containers.items() if each.span)
-        for ((_, end), earlier), ((start, _), later) in pairwise([] if listed else spans):
-            if start < end - MOST_DISORDER:
-                raise InputError(
-                    f"{self.path}: {earlier} and {later} overlap in time, so they are not parts of"
-                    " one recording. Give the files one by one."
-                )
+        if not listed:
+            check_one_recording(self.path, containers.values())
         return containers
 
     def _scratch_folder(self) -> Path:

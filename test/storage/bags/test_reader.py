@@ -251,3 +251,14 @@ def test_damage_anywhere_gives_messages_or_a_refusal(small_files, which, place, 
     with suppress(InputError):
         times = [each.time for each in read_bag(damaged)]
         assert len(times) <= 20
+
+
+def test_a_folder_of_recordings_is_not_taken_for_one(tmp_path):
+    (folder := tmp_path / "all").mkdir()
+    for name, start in (("monday", 0), ("tuesday", 1000)):
+        shutil.copy(record_numbers(tmp_path / name, 5, start=start), folder)
+    with pytest.raises(InputError, match=r"monday\.mcap and tuesday\.mcap lie apart"):
+        Bag(folder)
+    shutil.copy(folder / "monday.mcap", tmp_path)
+    with pytest.raises(InputError, match=r"folder of bags.*/monday .*/tuesday .*/monday\.mcap"):
+        Bag(tmp_path)
