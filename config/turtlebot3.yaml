@@ -40,7 +40,7 @@ base:
 limits: {linear: 0.1, angular: 0.8}
 
 safety:
-  # The longest silence, in seconds. The slowest of its lidars turns five times a second.
+  # The longest silence, in seconds, before it is disarmed. Its slowest lidar turns at 5 Hz.
   sensors: {scan: 0.6, odom: 0.5}
   # With twist_mux, name its inputs of higher priority.
   # yield_to: [joy_vel, key_vel]

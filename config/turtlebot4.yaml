@@ -43,7 +43,7 @@ base:
 limits: {linear: 0.15, angular: 0.8}
 
 safety:
-  # The longest silence, in seconds. If the lidar is off, as on the dock, the robot stays still.
+  # The longest silence, in seconds. A longer one disarms it, as when the dock turns the lidar off.
   sensors: {scan: 0.5, odom: 0.5}
   # With twist_mux, name its inputs of higher priority.
   # yield_to: [joy_vel, key_vel]

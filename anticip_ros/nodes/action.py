@@ -8,7 +8,7 @@ from typing import Any
 
 from anticip_ros.core.events import Event
 from anticip_ros.nodes.base import BaseNode, Channel
-from anticip_ros.nodes.clocks import SimClock
+from anticip_ros.nodes.clocks import PAUSED, SimClock
 from anticip_ros.nodes.drive import Drive
 from anticip_ros.nodes.interlock import Interlock
 from anticip_ros.nodes.messages import ACTING, ACTION_NODE, DECISIONS, EVENTS, INPUTS
@@ -19,17 +19,19 @@ from anticip_ros.nodes.reports import Acting, Decided, Events, Health, Inputs
 from anticip_ros.storage.acting_config import Action, Call, Velocity
 
 CONNECT_PERIOD = 0.5
+ARMING_PATIENCE = 5.0
+"""Real seconds within which all must be well after a call to arm, or the call lapses."""
 RETRY_AFTER = 5.0
 """Seconds for which an action is left alone after its service has failed."""
 REFLEX_LIFE = 5.0
-"""A reflex that a stop cut short, or kept from starting, is still run this long after its event."""
+"""Seconds after which an event is too old to set a reflex off."""
 
 
 class ActionNode(BaseNode):
     def __init__(self, process: Process) -> None:
         super().__init__(ACTION_NODE, process)
         self._config = config = self.read_config().acting
-        armed = self.setting("armed", False, "Start armed. Later, call the service anticip/arm.")
+        armed = self.setting("armed", False, "Arm once all is well. Later, call anticip/arm.")
         self._interlock = Interlock(config.safety, process.clock)
         self._performer = Performer(config.cruise)
         self._outputs = Outputs(self, config.commands)
@@ -41,7 +43,8 @@ class ActionNode(BaseNode):
         self._reason = "disarmed"
         self._answered = 0.0
         self._interruptions = 0
-        self._reflex: Event | None = None
+        self._reflex = ""
+        """The event whose reflex is still to start."""
         self._give_up_call: Callable[[], None] | None = None
         self._call_answers = 0.0
         self._failed: dict[str, float] = {}
@@ -55,16 +58,20 @@ class ActionNode(BaseNode):
         if any(config.limits.applied_to(each) != each for each in self._velocities):
             self.get_logger().warning(f"Some velocities will be slowed to {config.limits}.")
         process.closers.append(lambda _: self._drive.close())
-        self._interlock.armed = armed and bool(config.commands)
+        if armed and config.commands:
+            self._interlock.arm(patience=math.inf)
 
     def _arm(self, armed: bool) -> tuple[bool, str]:
         if armed and not self._config.commands:
             return False, "There is nothing to arm: the config has no actions, reflexes or cruise."
-        self._interlock.armed = armed
+        if armed:
+            self._interlock.arm(ARMING_PATIENCE)
+        else:
+            self._interlock.disarm()
         self._connect_at = 0.0
         self._update()
-        if not armed:
-            return True, "Disarmed."
+        if not self._interlock.armed:
+            return not armed, f"{self._reason[0].upper()}{self._reason[1:]}."
         return True, f"Armed, and waiting: {self._reason}." if self._reason else "Armed."
 
     def tick(self, now: float, beat: bool) -> None:
@@ -72,18 +79,18 @@ class ActionNode(BaseNode):
 
     def on_jump(self) -> None:
         self._interlock.on_jump()
-        self._reflex = None
         self._failed.clear()
-        self._halt("the clock jumped", self.process.clock.now())
+        self._update()
 
     def _on_inputs(self, inputs: Inputs) -> None:
         if self._interlock.hear_perception(inputs):
             self._update()
 
     def _on_events(self, batch: Events) -> None:
-        for event in batch.events:
-            if event.name in self._config.reflexes and self._interlock.armed:
-                self._reflex = event
+        for name, moment in batch.events:
+            fresh = abs(self.process.clock.now() - moment) <= REFLEX_LIFE
+            if name in self._config.reflexes and fresh and self._interlock.armed:
+                self._reflex = name
                 self._cancel()
                 self._update()
 
@@ -117,10 +124,10 @@ class ActionNode(BaseNode):
         self._performer.start(name, action, now)
         self._call_answers = decided.time if decided else self._answered
         command = action.steps[0].command
+        self._perform(now)
         if isinstance(command, Call):
             self._give_up_call = self._outputs.call(command, confirm)
         else:
-            self._perform(now)
             self._answered = self._call_answers
             confirm()
 
@@ -136,21 +143,20 @@ class ActionNode(BaseNode):
     def _fail(self, name: str, why: str) -> None:
         self.get_logger().warning(f"{name} was not carried out: {why}")
         self._failed[name] = self.process.clock.now() + RETRY_AFTER
-        self._reflex = None
         self._cancel()
 
     def _update(self, beat: bool = False) -> None:
         now = self.process.clock.now()
-        if self._interlock.armed and time.monotonic() >= self._connect_at:
-            self._connect()
-        reason = self._interlock.reason(self._drive_trouble())
-        if reason:
-            self._halt(reason, now)
+        self._reason = self._interlock.reason(self._drive_fault() if self._interlock.armed else "")
+        if self._reason == PAUSED:  # So is the world: the action goes on when that does.
+            self._drive.command(None, now)
+        elif self._reason:
+            self._halt(now)
+        elif event := self._reflex:
+            self._reflex = ""
+            self._start(f"reflex({event})", self._config.reflexes[event], now, None)
         else:
             self._perform(now)
-            if self._reflex and not self._performer.doing:
-                self._start_reflex(self._reflex, now)
-        self._reason = reason
         self.process.wake_by(min(self._drive.repeat_at, self._performer.step_ends))
         self._report(now, beat)
 
@@ -158,41 +164,32 @@ class ActionNode(BaseNode):
         self._outputs.connect()
         if self._velocities:
             self._drive.connect()
-        self._connect_at = time.monotonic() + (0 if self._drive_trouble() else CONNECT_PERIOD)
+        self._connect_at = time.monotonic() + CONNECT_PERIOD
 
-    def _drive_trouble(self) -> str:
-        if self._drive.stalled:
-            return "this process stalled"
-        return self._drive.trouble() if self._velocities and self._interlock.armed else ""
+    def _drive_fault(self) -> str:
+        if time.monotonic() >= self._connect_at:
+            self._connect()
+        if self._velocities and self._drive.trouble():
+            self._drive.connect()  # What we knew of the base's subscribers may be out of date.
+            return self._drive.trouble()
+        return ""
 
-    def _halt(self, reason: str, now: float) -> None:
+    def _halt(self, now: float) -> None:
         interrupted = self._drive.moving or self._drive.stalled or self._performer.doing
         self._drive.command(None, now)
+        self._reflex = ""
         if interrupted:
             self._interruptions += 1
-            self._interlock.hold(reason)
             self._cancel()
-            self.get_logger().warning(f"Stopped: {reason}.")
-        if not self._interlock.armed or self._interlock.overridden:
-            self._reflex = None
-
-    def _start_reflex(self, event: Event, now: float) -> None:
-        if abs(now - event.time) <= REFLEX_LIFE:
-            self._start(f"reflex({event.name})", self._config.reflexes[event.name], now, None)
-        else:
-            self._reflex = None
+            self.get_logger().info(f"Stopped: {self._reason}.")
 
     def _perform(self, now: float) -> None:
         doing = self._performer.doing
         for message in self._performer.advance(now):
             self._outputs.publish(message)
-        if doing and not self._performer.doing:
-            self._reflex = None
-            if self._give_up_call:
-                self._fail(doing, "its service did not answer within its duration")
-        waiting_reflex = self._reflex and not self._performer.doing
-        if not waiting_reflex:
-            self._drive.command(self._performer.velocity, now)
+        if self._give_up_call and not self._performer.doing:
+            self._fail(doing, "its service did not answer within its duration")
+        self._drive.command(self._performer.velocity, now)
 
     def _report(self, now: float, beat: bool) -> None:
         ready = not self._reason and not self._performer.doing
@@ -219,6 +216,8 @@ class ActionNode(BaseNode):
         )
 
     def health(self) -> list[Health]:
+        if self._interlock.fault:
+            return [Health("acting", "error", f"{self._reason}. Put it right, and arm again")]
         if not self._interlock.armed:
             return [Health("acting", "ok", "disarmed")]
         values = (("interruptions", self._interruptions),)

@@ -12,6 +12,7 @@ SIM_JITTER = 0.1
 SIM_LEAP = 60.0
 CONFLICT_WINDOW = 2.0
 """Real seconds within which three steps back on /clock betray a second publisher."""
+PAUSED = "/clock stands still"
 
 
 class Clock:
@@ -101,7 +102,7 @@ class SimClock(Clock):
         if time.monotonic() - self._moved <= patience:
             return ""
         if self.started:
-            return "/clock stands still"
+            return PAUSED
         return "use_sim_time is true, and nothing has come on /clock"
 
     @property

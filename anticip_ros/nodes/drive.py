@@ -44,6 +44,8 @@ class Drive:
 
     def trouble(self) -> str:
         """Why a command would not reach the base, if it would not."""
+        if self.stalled:
+            return "this process stalled"
         if self._publisher and self._publisher.get_subscription_count() > self._own_subscriptions:
             return self._missing
         return self._missing or f"no subscriber to {self._topic} has connected"

@@ -80,7 +80,6 @@ class Run:
             "config": str(folder / "config.yaml"),
             "model": str(folder / MODEL_FILE),
             "use_sim_time": True,
-            "armed": True,
             "learning": not self.control,
             "explore": not self.control,
             "seed": self.seed,

@@ -4,13 +4,14 @@ import sys
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Bool
-from std_srvs.srv import Trigger
+from std_srvs.srv import SetBool, Trigger
 
 from anticip_ros.core.events import Event, is_derived
 from anticip_ros.nodes.messages import ACTING, DECISIONS, EVENTS
@@ -47,6 +48,7 @@ class Session:
         node.create_subscription(DiagnosticArray, DECISIONS.name, self._on_decision, QUEUE)
         node.create_subscription(DiagnosticArray, EVENTS.name, self._on_events, QUEUE)
         self._save = node.create_client(Trigger, "anticip/save")
+        self._arm = node.create_client(SetBool, "anticip/arm")
 
     def record(self, bag: BagWriter) -> None:
         """All that the robot could perceive, and its commands."""
@@ -57,8 +59,10 @@ class Session:
     def play(self) -> list[Trial]:
         lockstep, trials = self._lockstep, self._referee.trials
         lockstep.start()
-        lockstep.wait_for("The nodes", self._save.service_is_ready)
-        lockstep.coax("The robot", lambda: self._acting.ready, lockstep.tick)
+        for service in (self._save, self._arm):
+            lockstep.wait_for("The nodes", service.service_is_ready)
+        lockstep.coax("The nodes", lambda: self._acting.time > 0, lockstep.tick)
+        lockstep.coax("The robot", lambda: self._acting.ready, self._tick)
         print(self._scenario.task, file=sys.stderr)
         while (judged := len(trials)) < self._wanted:
             self._tick()
@@ -74,12 +78,17 @@ class Session:
         return trials
 
     def save_model(self) -> None:
-        answer = self._save.call_async(Trigger.Request())
+        if not (answer := self._call(self._save, Trigger.Request())).success:
+            raise OSError(answer.message)
+
+    def _call(self, service: Any, request: Any) -> Any:
+        answer = service.call_async(request)
         self._lockstep.wait_for("The nodes", answer.done)
-        if not answer.result().success:
-            raise OSError(answer.result().message)
+        return answer.result()
 
     def _tick(self) -> None:
+        if not self._acting.armed:  # The referee stands in for the operator.
+            self._call(self._arm, SetBool.Request(data=True))
         self._lockstep.tick()
         self._lockstep.wait_for(
             "The nodes",
