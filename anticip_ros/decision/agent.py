@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
-from numbers import Real
 
+from anticip_ros.checks import checked_count, checked_names, checked_number
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.events import Event
 from anticip_ros.core.results import Rule
@@ -21,6 +21,7 @@ __all__ = ["Agent", "Decision"]
 
 NEW_EVENT = 4
 """An event is good news for so many occurrences."""
+LARGEST_REWARD = 1e12
 
 
 class Agent:
@@ -52,16 +53,17 @@ class Agent:
         durations: Mapping[str, float] | None = None,
         drives: Mapping[str, float] | None = None,
     ) -> None:
-        if isinstance(actions, str):
-            raise InputError(f"`actions` is a list of names: write [{actions!r}].")
-        self.actions = tuple(dict.fromkeys(actions))
+        if not isinstance(model, Anticipator | None):
+            raise InputError(f"`model` is an Anticipator, not {model!r:.60}. See Anticipator.load.")
+        self.actions = checked_names("actions", actions)
         self.rewards = _numbers("reward", rewards)
         """May be changed at any time, and counts from the next decision on."""
-        self.durations = _numbers("duration", durations, known=self.actions)
+        self.durations = _numbers("duration", durations, self.actions, least=0)
         self.drives = _numbers("drive", drives, known=DRIVES)
-        self.model = Anticipator() if model is None else model
-        self.model.declare(self.actions, self.rewards)
         self.explore = explore
+        seed = checked_count("seed", seed, -(2**64), 2**64)
+        self.model = model or Anticipator()
+        self.model.declare(self.actions, self.rewards)
         self._explorer = Explorer(self.model, seed)
         self._busy_until = self._watching_until = -math.inf
         self._threat: str | None = None
@@ -77,7 +79,7 @@ class Agent:
     def explore(self, allowed: bool | Iterable[str]) -> None:
         if isinstance(allowed, bool):
             allowed = self.actions if allowed else ()
-        names = (allowed,) if isinstance(allowed, str) else tuple(allowed)
+        names = (allowed,) if isinstance(allowed, str) else checked_names("explore", allowed)
         for name in names:
             if name not in self.actions:
                 raise not_found("action", name, self.actions, where="explore")
@@ -93,7 +95,7 @@ class Agent:
             self._explorer.note_good_news(time)
         elif reward < 0 or event == self._threat:
             self._threat = None
-        elif (count := self.model.counts[event]) <= NEW_EVENT:
+        elif (count := self.model.counts.get(event, 0)) <= NEW_EVENT:
             self._explorer.note_good_news(time, rarer_than=2 * count)
         return derived
 
@@ -106,7 +108,7 @@ class Agent:
         self.model.new_episode()
         self._explorer.new_episode()
         self._busy_until = self._watching_until = -math.inf
-        self._threat = None
+        self._threat = self._proposed = None
 
     def decide(self, time: float) -> Decision | None:
         """The best action now, if any is worth its cost. It counts as done."""
@@ -117,6 +119,8 @@ class Agent:
 
     def propose(self, time: float, without: Collection[str] = ()) -> Decision | None:
         """As `decide`, but it counts only once it is observed. `without` are unavailable now."""
+        without = checked_names("without", without)
+        _numbers("reward", self.rewards)  # They may have been changed.
         self.advance(time)
         is_free = time >= self._busy_until and self._threat is None
         self._proposed = self._choose(time, without) if is_free else None
@@ -209,11 +213,18 @@ class Agent:
 
 
 def _numbers(
-    kind: str, values: Mapping[str, float] | None, known: Collection[str] | None = None
+    kind: str,
+    values: Mapping[str, float] | None,
+    known: Collection[str] | None = None,
+    least: float = -LARGEST_REWARD,
 ) -> dict[str, float]:
-    for name, value in (values or {}).items():
+    values = {} if values is None else values
+    if not isinstance(values, Mapping) or not all(isinstance(name, str) for name in values):
+        raise InputError(f"`{kind}s` is a dict from names to numbers, not {values!r:.60}.")
+    for name in values:
         if known is not None and name not in known:
             raise not_found("action" if kind == "duration" else kind, name, known)
-        if not isinstance(value, Real) or not math.isfinite(value):
-            raise InputError(f"The {kind} of {name!r} must be a finite number, not {value!r}.")
-    return dict(values or {})
+    return {
+        name: checked_number(f"The {kind} of {name!r}", value, least, LARGEST_REWARD)
+        for name, value in values.items()
+    }

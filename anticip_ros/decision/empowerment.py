@@ -1,18 +1,21 @@
 """Empowerment and the free-energy policy of Zhang's paper, in bits, by Blahut-Arimoto."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from anticip_ros.checks import checked_count, checked_number
 from anticip_ros.errors import InputError
 
 Floats = NDArray[np.float64]
 
 TOLERANCE = 1e-6
 MOST_ROUNDS = 5000
+MOST_STEPS = 1000
+LARGEST = 1e100
+"""Of a value or of beta, so that their product is finite."""
 MOST_PLAN_CELLS = 2_000_000
 """Distinct action sequences times states, in `n_step_empowerment`."""
 
@@ -58,10 +61,8 @@ def n_step_empowerment(transitions: ArrayLike, state: int, steps: int = 1) -> fl
     states, actions, ends = model.shape
     if ends != states:
         raise InputError(f"transitions must be [states, actions, states], not {model.shape}.")
-    if not 0 <= state < states or steps < 1:
-        raise InputError(f"Give a state from 0 to {states - 1}, and at least 1 step.")
-    plans = model[state]
-    for done in range(1, steps):
+    plans = model[checked_count("state", state, 0, states - 1)]
+    for done in range(1, checked_count("steps", steps, 1, MOST_STEPS)):
         # Sequences that end alike are one input of the channel, so few of them stay.
         plans = plans[np.unique(plans.round(12), axis=0, return_index=True)[1]]
         if plans.size * actions > MOST_PLAN_CELLS:
@@ -83,8 +84,7 @@ def free_energy_policy(
     [0.8, 0.2]
     """
     worth = _numbers(values, "values", "states, actions")
-    if not 0 <= beta < math.inf:
-        raise InputError(f"beta must be a finite number, 0 or more, not {beta}.")
+    beta = checked_number("beta", beta, 0, LARGEST)
     shares: Floats = np.full(len(worth), 1 / len(worth))
     if occupancy is not None:
         shares = _distributions(occupancy, "occupancy", "states")
@@ -138,13 +138,14 @@ def _log2(probabilities: Floats) -> Floats:
 
 def _numbers(given: ArrayLike, name: str, axes: str) -> Floats:
     try:
-        array = np.asarray(given, dtype=float)
-    except (TypeError, ValueError) as error:
+        array = np.asarray(given)
+        array = array.astype(float, casting="unsafe" if array.dtype == object else "same_kind")
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be an array [{axes}] of numbers: {error}") from error
     if array.ndim != len(axes.split()) or not array.size:
         raise InputError(f"{name} must be a non-empty array [{axes}], not of shape {array.shape}.")
-    if not np.isfinite(array).all():
-        raise InputError(f"{name} holds NaN or infinity. Give finite numbers.")
+    if not (np.abs(array) <= LARGEST).all():
+        raise InputError(f"{name} holds NaN or infinity. Give finite numbers, up to {LARGEST:g}.")
     return array
 
 

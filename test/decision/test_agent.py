@@ -111,6 +111,24 @@ def test_the_same_seed_gives_the_same_run():
     assert runs[0] == runs[1] != runs[2]
 
 
+def test_a_set_of_actions_and_a_numpy_seed_give_the_same_run_in_every_process():
+    loose, plain = Agent(set(ACTIONS), REWARDS, np.int64(1)), Agent(sorted(ACTIONS), REWARDS, 1)
+    assert run_chamber(loose, Task(), 5, 0) == run_chamber(plain, Task(), 5, 0)
+
+
+def test_a_bad_question_is_refused_before_time_passes():
+    agent = Agent(ACTIONS, REWARDS)
+    with pytest.raises(InputError, match="list of names"):
+        agent.propose(5.0, without="press")
+    with pytest.raises(InputError, match="not within"):
+        agent.decide(np.inf)
+    agent.rewards["food"] = np.nan
+    with pytest.raises(InputError, match="reward of 'food'"):
+        agent.decide(5.0)
+    agent.rewards["food"] = 1.0
+    assert agent.decide(0.0) == Agent(ACTIONS, REWARDS).decide(0.0)
+
+
 def test_curiosity_finds_the_links_in_half_the_actions_and_is_not_held_by_noise():
     curious = [curiosity.explore(curiosity.curious_agent(seed), seed) for seed in range(2)]
     random = [curiosity.explore(curiosity.RandomAgent(seed), seed) for seed in range(2)]
@@ -143,6 +161,13 @@ def test_the_free_energy_policy_tells_situations_apart_only_at_high_beta():
         ({"drives": {"hunger": 1}}, "empowerment, predictive_information"),
         ({"rewards": {"food": float("nan")}}, "finite"),
         ({"actions": "press"}, "list of names"),
+        ({"actions": None}, "list of names"),
+        ({"explore": None}, "list of names"),
+        ({"rewards": ["food"]}, "dict from names to numbers"),
+        ({"rewards": {1: 1.0, "food": 1.0}}, "dict from names to numbers"),
+        ({"durations": {"press": -1}}, "from 0 to"),
+        ({"seed": 0.5}, "whole number"),
+        ({"model": "robot.model"}, "Anticipator.load"),
         ({"actions": ["missed(x)"]}, "derives itself"),
     ],
 )

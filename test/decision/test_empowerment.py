@@ -63,6 +63,21 @@ def test_too_many_action_sequences_are_refused():
         n_step_empowerment(transitions, 0, 8)
 
 
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: n_step_empowerment(corridor(5), 0, 10**9), "steps must be"),
+        (lambda: n_step_empowerment(corridor(5), 0.5), "state must be"),
+        (lambda: empowerment(np.array([[1 + 1j, 0]])), "of numbers"),
+        (lambda: free_energy_policy([[1, 0]], None), "beta must be"),
+        (lambda: free_energy_policy([[1e308, -1e308]], 1), "finite"),
+    ],
+)
+def test_bad_arguments_are_refused(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
+
+
 def test_beta_trades_information_for_value():
     values = [[1, 0, 0.7], [0, 1, 0.7]]
     blind, greedy = (free_energy_policy(values, beta) for beta in (0.1, 1e6))

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass, fields
-from numbers import Real
+from typing import Any
 
+from anticip_ros.checks import checked_count, checked_number
 from anticip_ros.errors import InputError
 
-RANGES = {
+RANGES: dict[str, tuple[Any, Any]] = {
     "step": (1e-6, 1e6),
     "sigma": (0.1, 1000),
     "beta": (1, 10_000),
@@ -22,11 +23,6 @@ RANGES = {
     "max_sequences": (0, 1000),
     "patience": (1, 1000),
     "seed": (0, 2**64),
-}
-KINDS: dict[type, tuple[type, str]] = {
-    bool: (bool, "true or false"),
-    int: (int, "a whole number"),
-    float: (Real, "a number"),
 }
 
 
@@ -71,15 +67,13 @@ class PaperSettings:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            value, kind = getattr(self, field.name), type(field.default)
-            accepted, wanted = KINDS[kind]
-            valid = isinstance(value, accepted) and isinstance(value, bool) == (kind is bool)
-            if kind is not bool:
-                low, high = RANGES[field.name]
-                wanted += f" from {low:g} to {high:g}"
-                valid = valid and low <= value <= high
-            if not valid:
-                raise InputError(f"Setting {field.name!r} must be {wanted}, not {value!r}.")
+            name, value = f"Setting {field.name!r}", getattr(self, field.name)
+            if field.type is not bool:
+                # As a plain number, or a loaded model would compute in another precision.
+                checked = checked_count if field.type is int else checked_number
+                object.__setattr__(self, field.name, checked(name, value, *RANGES[field.name]))
+            elif not isinstance(value, bool):
+                raise InputError(f"{name} must be true or false, not {value!r}.")
         if self.beta < self.sigma * math.sqrt(math.tau):
             raise InputError(
                 f"With beta {self.beta:g} and sigma {self.sigma:g}, equation 4 adds no realization"

@@ -1,5 +1,7 @@
 import math
+from fractions import Fraction
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -205,7 +207,7 @@ def test_asking_changes_nothing_and_gives_valid_answers(gaps):
     ("setting", "value", "remedy"),
     [
         ("step", 0, "from 1e-06"),
-        ("sigma", math.nan, "a number"),
+        ("sigma", math.nan, "a finite number"),
         ("p_sg", 1.5, "from 0 to 1"),
         ("bound", 10.5, "whole number"),
         ("bound", True, "whole number"),
@@ -227,3 +229,9 @@ def test_too_many_event_types_are_refused():
     with pytest.raises(InputError, match="200 event types"):
         model.observe("one more", 1)
     assert "one more" not in model.counts
+
+
+def test_settings_of_any_number_type_are_saved(tmp_path):
+    model = Anticipator(method="paper", step=Fraction(1, 2), seed=np.int64(3))
+    model.save(tmp_path / "model")
+    assert Anticipator.load(tmp_path / "model").method.settings == model.method.settings
