@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from anticip_ros.checks import checked_number
 from anticip_ros.cli.shared import positive, progress_bar
-from anticip_ros.episodes.arrays import Array, check_history
+from anticip_ros.episodes.arrays import LARGEST_VALUE, Array, check_history
 from anticip_ros.episodes.model import KIND, EpisodeModel
-from anticip_ros.episodes.sampling import RATE, STILL, Movements, resample, usual_period
+from anticip_ros.episodes.movements import STILL, Movements
+from anticip_ros.episodes.sampling import RATE, resample, usual_period
 from anticip_ros.errors import InputError
 from anticip_ros.report.text import printable
 from anticip_ros.storage.model_file import check_can_save
@@ -59,8 +61,11 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.plot.suffix[1:].lower() not in FORMATS:
         raise InputError(f"--plot must end in one of: {', '.join(FORMATS)}")
-    if arguments.rate is not None and not 0 < arguments.rate <= MOST_RATE:
-        raise InputError(f"--rate must be above 0 and at most {MOST_RATE:g}.")
+    if not arguments.plot.parent.is_dir():
+        raise InputError(f"Cannot draw {arguments.plot}: there is no such folder.")
+    if arguments.rate is not None:
+        checked_number("--rate", arguments.rate, 0.001, MOST_RATE)
+    checked_number("--still", arguments.still, 0, LARGEST_VALUE)
     if arguments.output:
         check_can_save(arguments.output, KIND)
     orders = sorted({1, arguments.history, *arguments.orders})

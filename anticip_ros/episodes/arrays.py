@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
+from anticip_ros.checks import checked_count
 from anticip_ros.errors import InputError
 
 Array = NDArray[Any]
@@ -14,6 +15,7 @@ MOST_JOINTS = 128
 MOST_VERTICES = 1024
 """History times joints."""
 LARGEST_VALUE = 1e12
+FILL_THE_GAP = "Fill the gap or split the episode there, as `episodes.sampling.resample` does."
 
 
 def as_frames(given: ArrayLike, what: str) -> Array:
@@ -25,29 +27,31 @@ def as_frames(given: ArrayLike, what: str) -> Array:
         raise InputError(f"{remedy}.") from error
     if frames.dtype.kind not in "biuf" or frames.ndim not in (1, 2):
         raise InputError(f"{remedy}, not {frames.dtype} of shape {frames.shape}.")
+    if np.ma.is_masked(given):
+        raise InputError(f"Some values of {what} are masked. {FILL_THE_GAP}")
     if frames.ndim == 1:
         frames = frames[:, None]
-    if not 1 <= frames.shape[1] <= MOST_JOINTS:
-        raise InputError(
-            f"There are {frames.shape[1]} joints in {what}. "
-            f"Give an array [time, joints] of 1 to {MOST_JOINTS} joints."
-        )
-    if frames.dtype.kind == "f" and len(bad := np.argwhere(~(np.abs(frames) < LARGEST_VALUE))):
+    check_joints(frames.shape[1], f"{what}, read as an array [time, joints]")
+    if frames.dtype.kind == "f" and len(bad := np.argwhere(~is_reading(frames))):
         frame, joint = bad[0]
         raise InputError(
-            f"Joint {joint} is {frames[frame, joint]} in frame {frame} of {what}. "
-            "Fill the gap or split the episode there, as `episodes.sampling.resample` does."
+            f"Joint {joint} is {frames[frame, joint]} in frame {frame} of {what}. {FILL_THE_GAP}"
         )
     return frames
 
 
-def check_count(name: str, value: object, least: int, most: int) -> None:
-    if not isinstance(value, int | np.integer) or not least <= value <= most:
-        raise InputError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
+def is_reading(values: Array) -> Array:
+    """False for NaN, infinity and what is too large to be a position."""
+    return np.asarray(np.abs(values, dtype=float) < LARGEST_VALUE)
+
+
+def check_joints(joints: int, what: str) -> None:
+    if not 1 <= joints <= MOST_JOINTS:
+        raise InputError(f"There are {joints} joints in {what}. Give 1 to {MOST_JOINTS}.")
 
 
 def check_history(history: int, joints: int) -> None:
-    check_count(f"For {joints} joint(s), history", history, 1, MOST_VERTICES // joints)
+    checked_count(f"For {joints} joint(s), history", history, 1, MOST_VERTICES // joints)
 
 
 def windows(frames: Array, length: int) -> Array:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from anticip_ros.episodes.arrays import Array, check_history
+from anticip_ros.episodes.arrays import Array, check_history, check_joints
 from anticip_ros.episodes.learner import FAMILIAR
 from anticip_ros.episodes.model import EpisodeModel
-from anticip_ros.episodes.sampling import REST, STILL, Movements, Sampler, by_name
+from anticip_ros.episodes.movements import REST, STILL, Movements
+from anticip_ros.episodes.sampling import Sampler, by_name, checked_time
 
 UNFAMILIAR = "motion/unfamiliar"
 LISTENING = 1.0
@@ -69,7 +70,7 @@ class Follower:
         return [self.joints[joint] for joint in np.flatnonzero(self._sampler.silent)]
 
     def feed(self, time: float, names: Sequence[str], positions: Sequence[float]) -> News:
-        news = News()
+        time, news = checked_time(time), News()
         if not self.joints:
             self._listen(time, names, positions)
             return news
@@ -99,12 +100,11 @@ class Follower:
         return None if ended is None else self._finish(ended)
 
     def _listen(self, time: float, names: Sequence[str], positions: Sequence[float]) -> None:
-        self._heard.update(
-            name for name, at in zip(names, positions, strict=False) if math.isfinite(at)
-        )
-        if self._heard:
-            self._first_heard = min(self._first_heard, time)
-            check_history(self.model.shortest_episode - 1, len(self._heard))
+        readings = zip(names, positions, strict=False)
+        if heard := self._heard.union(name for name, at in readings if math.isfinite(at)):
+            check_joints(len(heard), "the readings")
+            check_history(self.model.shortest_episode - 1, len(heard))
+            self._heard, self._first_heard = heard, min(self._first_heard, time)
         if time >= self._first_heard + LISTENING:
             self.model.metadata["joints"] = sorted(self._heard)
 

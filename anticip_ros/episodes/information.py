@@ -4,14 +4,15 @@ It is the mean of log2 P(next | history) / P(next). The samples are cut into fiv
 each is scored by what the other four taught. So noise gives zero, however long the history.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from anticip_ros.checks import checked_count
 from anticip_ros.episodes import signals, symbols
-from anticip_ros.episodes.arrays import Array, as_frames, check_count, check_history, windows
+from anticip_ros.episodes.arrays import Array, as_frames, check_history, windows
 from anticip_ros.episodes.results import Estimate
 from anticip_ros.errors import InputError
 
@@ -44,11 +45,12 @@ def sampled_information(
     Half of Q is the stream itself, which bounds the weights. The other half favours the samples
     that the history says most about, for or against, which a plain draw would often miss.
     """
-    check_count("particles", particles, 1, MOST_VALUES)
+    checked_count("particles", particles, 1, MOST_VALUES)
+    random = np.random.default_rng(checked_count("seed", seed, 0, 2**64))
     bits = _log_ratios(x, history)
     proposal = np.abs(bits) + np.abs(bits).mean() + 1e-12
     proposal /= proposal.sum()
-    drawn = np.random.default_rng(seed).choice(len(bits), particles, p=proposal)
+    drawn = random.choice(len(bits), particles, p=proposal)
     return Estimate.of(bits[drawn], 1 / len(bits) / proposal[drawn])
 
 
@@ -61,14 +63,22 @@ def _log_ratios(x: Any, history: int) -> Array:
 
 
 def _episodes(x: Any) -> Iterable[Any]:
+    """A list of numbers, or of equally long lists of numbers, is one episode."""
     if hasattr(x, "__array__"):
-        return np.asarray(x) if np.ndim(x) == 3 else [x]
-    if not isinstance(x, Iterable) or isinstance(x, str | bytes | range):
+        return np.asanyarray(x) if np.ndim(x) == 3 else [x]
+    if not isinstance(x, Iterable) or isinstance(x, str | bytes):
         return [x]
-    if not isinstance(x, list | tuple) or not x or np.ndim(x[0]) > 1:
+    if not isinstance(x, Sequence) or not x or _is_nested(x[0]):
         return x
-    is_table = not isinstance(x[0], np.ndarray) and len({np.size(row) for row in x}) == 1
-    return [x] if is_table else x
+    lengths = {len(row) if isinstance(row, Sized) else None for row in x}
+    return [x] if len(lengths) == 1 else x
+
+
+def _is_nested(first: Any) -> bool:
+    """Whether the first item of a list is an episode for certain, and not a number or a frame."""
+    if isinstance(first, list | tuple):
+        return any(isinstance(each, Sized) for each in first)
+    return isinstance(first, np.ndarray)
 
 
 def _samples(episodes: Iterable[Any], history: int) -> Array:
@@ -76,7 +86,7 @@ def _samples(episodes: Iterable[Any], history: int) -> Array:
     check_history(history, joints=1)
     random = np.random.default_rng(0)
     kept: list[Array] = []
-    share, count, joints = 1.0, 0, 0
+    share, count, joints, kinds = 1.0, 0, 0, set()
     for number, episode in enumerate(episodes, 1):
         frames = as_frames(episode, f"episode {number}")
         joints = joints or frames.shape[1]
@@ -87,6 +97,14 @@ def _samples(episodes: Iterable[Any], history: int) -> Array:
         check_history(history, joints)
         if len(frames) <= history:
             continue
+        kinds.add(frames.dtype.kind == "f")
+        if len(kinds) > 1:
+            raise InputError(
+                f"Episode {number} and those before it mix integers, which are symbols, with"
+                " floats, which are signals. Give all as one or the other."
+            )
+        # Joined with another integer type, uint64 would turn into floats.
+        frames = frames.astype(np.int64) if frames.dtype == np.uint64 else frames
         runs = windows(frames, history + 1)
         while count + share * len(runs) > min(MOST_SAMPLES, MOST_VALUES // runs[0].size):
             share *= 0.8

@@ -9,6 +9,8 @@ from anticip_ros.episodes.arrays import Array, flat
 
 FINEST = 3.0**-6
 """No prediction claims to be sharper than this share of a signal's own spread."""
+SLIGHTEST_MOVE = 1e-9
+"""A simulated joint at rest jitters by 1e-20. In such units, a real move overflows a float32."""
 
 
 @dataclass
@@ -118,7 +120,7 @@ class LinearModel:
         moving = self.noise[self.noise > 0]
         if not len(moving):
             return np.ones_like(self.noise)
-        return np.asarray(np.maximum(self.noise, np.median(moving)))
+        return np.asarray(np.maximum(self.noise, max(np.median(moving), SLIGHTEST_MOVE)))
 
 
 def _own_past(correlation: Array, joints: int) -> Array:

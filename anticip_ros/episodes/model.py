@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from anticip_ros.episodes.arrays import Array, as_frames, check_count, check_history, windows
+from anticip_ros.checks import checked_count, checked_number
+from anticip_ros.episodes.arrays import Array, as_frames, check_history, windows
+from anticip_ros.episodes.glitches import without_glitches
 from anticip_ros.episodes.learner import Learner
 from anticip_ros.episodes.order import ORDERS
 from anticip_ros.episodes.predictor import Guess
@@ -26,6 +28,8 @@ HORIZON = 8
 """The frames that follow in one edge. Longer predictions chain them."""
 SMALLEST_BATCH, LARGEST_BATCH = 32, 256
 MOST_STEPS = 100_000
+LONGEST_NAME = 180
+"""Of a motion. It leaves room for the rest of its event's name."""
 
 
 class EpisodeModel:
@@ -45,8 +49,8 @@ class EpisodeModel:
     def __init__(self, history: int | None = None, capacity: int = CAPACITY) -> None:
         if history is not None:
             check_history(history, joints=1)
-        check_count("capacity", capacity, 2 * SMALLEST_BATCH, 100_000)
-        self._history, self._capacity = history, capacity
+        self._history = history and int(history)
+        self._capacity = checked_count("capacity", capacity, 2 * SMALLEST_BATCH, 100_000)
         self._learner: Learner | None = None
         self._repertoire = Repertoire()
         # Frames are kept relative to the first, so that single precision is enough.
@@ -78,7 +82,12 @@ class EpisodeModel:
 
     def learn(self, episode: ArrayLike, name: str | None = None) -> Lesson:
         """Score an array [time, joints], then learn it. `name` names the motion it performs."""
+        if name is not None and not (isinstance(name, str) and 0 < len(name) <= LONGEST_NAME):
+            raise InputError(
+                f"A motion's name is text of 1 to {LONGEST_NAME} characters, not {name!r:.60}."
+            )
         frames = self._frames(episode, "the episode", self.shortest_episode)
+        frames = without_glitches(frames, self._learner.linear.spread.max() if self._learner else 0)
         if not self._learner:
             check_history(self._lags, frames.shape[1])
             self._origin, frames = frames[0], frames - frames[0]
@@ -109,8 +118,7 @@ class EpisodeModel:
 
     def forecast(self, recent: ArrayLike, steps: int = 1, coverage: float = 0.9) -> Forecast:
         """The prediction, with intervals that have held a share `coverage` of unseen values."""
-        if not 0 < coverage < 1:
-            raise InputError(f"coverage must lie between 0 and 1, not {coverage}.")
+        coverage = checked_number("coverage", coverage, 1e-6, 0.999999)
         chain, learner = self._chain(recent, steps), self._learned()
         blind = NormalDist().inv_cdf((1 + coverage) / 2) * learner.linear.spread
         margins, carried = [], 0.0
@@ -238,7 +246,7 @@ class EpisodeModel:
             yield self._learned().predictor.guess(pasts[first : first + LARGEST_BATCH])
 
     def _chain(self, recent: ArrayLike, steps: int) -> list[Guess]:
-        check_count("steps", steps, 1, MOST_STEPS)
+        checked_count("steps", steps, 1, MOST_STEPS)
         predictor = self._learned().predictor
         past = self._pasts(self._frames(recent, "the recent past", self.history))[-1:]
         chain = []

@@ -35,6 +35,9 @@ class Forecast:
             for name in ("mean", "lower", "upper")
         )
 
+    def __hash__(self) -> int:
+        return hash(tuple(self.mean.flat))
+
 
 @dataclass(frozen=True, slots=True)
 class Estimate:

@@ -1,4 +1,4 @@
-"""From joint readings as they come, uneven and incomplete, to even frames and to movements."""
+"""From joint readings as they come, uneven and incomplete, to even frames."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -6,19 +6,23 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from anticip_ros.episodes.arrays import LARGEST_VALUE, Array
+from anticip_ros.checks import checked_number
+from anticip_ros.core.events import MAX_TIME
+from anticip_ros.episodes.arrays import Array, is_reading
+from anticip_ros.episodes.movements import REST as REST
+from anticip_ros.episodes.movements import STILL as STILL
+from anticip_ros.errors import InputError
 
 RATE = 25.0
 """Frames a second. A few frames at this rate span enough of a motion to tell which it is."""
 LONGEST_GAP = 0.25
 """Seconds without a joint's position that are bridged by interpolation."""
-STILL = 0.02
-"""Radians or metres within which a joint counts as not moving."""
-REST = 1.0
-"""Seconds of stillness that end a movement."""
-LEAD_FRAMES = 12
-LONGEST_MOVEMENT = 750
-"""Frames. A longer one is cut, so that a robot that never rests learns too."""
+MOST_FRAMES = 5_000_000
+"""From one call of `resample`: 55 hours at the usual rate."""
+
+
+def checked_time(time: float) -> float:
+    return checked_number("The time of a reading, in seconds,", time, -MAX_TIME, MAX_TIME)
 
 
 def by_name(joints: Sequence[str], names: Sequence[str], positions: Sequence[float]) -> Array:
@@ -53,7 +57,7 @@ class Sampler:
             self._start = None
             self._pending.clear()
             yield None
-        fresh = (np.abs(positions) < LARGEST_VALUE) & (time > self._times)
+        fresh = is_reading(positions) & (time > self._times)
         before, earlier = self._times, self._values
         self._times = np.where(fresh, time, before)
         self._values = np.where(fresh, positions, earlier)
@@ -81,8 +85,15 @@ def resample(times: ArrayLike, positions: ArrayLike, period: float) -> list[Arra
     >>> [each.ravel().tolist() for each in resample([0, 3, 4, 50], [[0], [np.nan], [8], [1]], 2)]
     [[0.0, 4.0, 8.0], [1.0]]
     """
-    moments, rows = np.asarray(times, float), np.asarray(positions, float)
-    sampler = Sampler(rows.shape[1], period, max(LONGEST_GAP, 3 * usual_period(moments)))
+    period = checked_number("period", period, 1e-6, 1e6)
+    moments, rows = _readings(times, positions)
+    gap, steps = max(LONGEST_GAP, 3 * usual_period(moments)), np.diff(moments)
+    if steps[np.abs(steps) <= max(gap, 3 * period)].sum() > MOST_FRAMES * period:
+        raise InputError(
+            f"A frame every {period:g} s would make over {MOST_FRAMES:,} frames."
+            " Check that the times are in seconds, or give a part of them."
+        )
+    sampler = Sampler(rows.shape[1], period, gap)
     episodes: list[list[Array]] = [[]]
     for time, row in zip(moments.tolist(), rows, strict=True):
         for frame in sampler.feed(time, row):
@@ -93,43 +104,20 @@ def resample(times: ArrayLike, positions: ArrayLike, period: float) -> list[Arra
     return [np.array(frames) for frames in episodes if frames]
 
 
+def _readings(times: ArrayLike, positions: ArrayLike) -> tuple[Array, Array]:
+    remedy = "Give times [readings] and positions [readings, joints], as numbers"
+    try:
+        moments, rows = np.asarray(times, float), np.asarray(positions, float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{remedy}: {error}") from error
+    rows = rows[:, None] if rows.ndim == 1 else rows
+    if rows.ndim != 2 or moments.shape != rows.shape[:1] or not rows.shape[1]:
+        raise InputError(f"{remedy}, not shapes {moments.shape} and {rows.shape}.")
+    for extreme in moments.min(initial=0), moments.max(initial=0):
+        checked_time(float(extreme))
+    return moments, rows
+
+
 def usual_period(times: Array) -> float:
     steps = np.diff(times)
     return float(np.median(steps[steps > 0])) if (steps > 0).any() else 0.0
-
-
-class Movements:
-    """Cuts a stream of frames into movements: from just before one starts, into the rest after."""
-
-    def __init__(self, period: float, still: float = STILL, rest: float = REST) -> None:
-        self._still, self._rest = still, max(round(rest / period), 1)
-        self.frames: list[Array] = []
-        """Of the movement under way, or the last few of a rest."""
-        self.moving = False
-        self._anchor: Array = np.zeros(0)
-        self._still_for = 0
-
-    def add(self, frame: Array) -> Array | None:
-        """The movement that this frame ends, if any."""
-        if not self.frames:
-            self._anchor = frame
-        self.frames.append(frame)
-        self._still_for += 1
-        # The first frame is as noisy as any, so a resting pose is the mean of several.
-        if np.abs(frame - self._anchor).max() > self._still:
-            self._anchor, self._still_for, self.moving = frame, 0, True
-        elif not self.moving and self._still_for < LEAD_FRAMES:
-            self._anchor = np.mean(self.frames, axis=0)
-        ended = None
-        if self.moving and (self._still_for >= self._rest or len(self.frames) >= LONGEST_MOVEMENT):
-            ended, self.moving = np.array(self.frames), self._still_for < self._rest
-            self._still_for = 0
-        if ended is not None or not self.moving:
-            del self.frames[:-LEAD_FRAMES]
-        return ended
-
-    def cut(self) -> Array | None:
-        """The stream has broken off. Returns the movement that was under way, if any."""
-        ended = np.array(self.frames) if self.moving else None
-        self.frames, self.moving, self._still_for = [], False, 0
-        return ended

@@ -15,6 +15,7 @@ BATCH = 256
 def log_ratios(windows: Array, folds: list[tuple[Array, Array]]) -> Array:
     """log2 P(next | history) / P(next) of each window, learned from the folds it is not in."""
     windows = windows.astype(float) - windows[0, 0]
+    windows /= np.abs(windows).max() or 1.0  # Bits do not depend on the unit.
     history, joints = windows.shape[1] - 1, windows.shape[2]
     parts = []
     for learned, scored in folds:

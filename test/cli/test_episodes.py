@@ -75,6 +75,8 @@ def test_a_real_bag(episodes, shared_data):
         ({"time": TIMES * 1000, **WAVES}, ["good.csv"], "Check its unit of time"),
         ({"time": TIMES}, [], "a column for each joint"),
         ({"time": TIMES, **WAVES}, ["--plot", "good.csv"], "--plot must end in"),
+        ({"time": TIMES, **WAVES}, ["--plot", "absent/plot.png"], "no such folder"),
+        ({"time": TIMES, **WAVES}, ["--split", "--still", "nan"], "--still must be"),
     ],
 )
 def test_bad_input_is_named(episodes, tmp_path, columns, words, message):

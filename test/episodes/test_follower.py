@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from anticip_ros import EpisodeModel
+from anticip_ros import EpisodeModel, InputError
 from anticip_ros.episodes.follower import UNFAMILIAR, Follower, begins
 from benchmarks.motion import streams
 
@@ -61,6 +61,20 @@ def test_with_learning_off_it_still_scores(robot):
     _, [bits] = robot.perform(BEHAVIOURS[0])
     assert bits > 3
     assert robot.follower.model.episodes == 1
+
+
+@pytest.mark.parametrize("time", [np.nan, np.inf, 1e300])
+def test_a_reading_at_no_time_is_refused_and_breaks_nothing(robot, time):
+    robot.perform(BEHAVIOURS[0])
+    before = robot.follower.prediction(steps=5)
+    with pytest.raises(InputError, match="time of a reading"):
+        robot.follower.feed(time, NAMES.tolist(), np.zeros(6))
+    assert np.array_equal(robot.follower.prediction(steps=5), before)
+
+
+def test_too_many_joints_are_refused_at_once(robot):
+    with pytest.raises(InputError, match="129 joints"):
+        robot.follower.feed(0.0, [f"joint{number}" for number in range(129)], np.zeros(129))
 
 
 def test_a_lost_joint_is_named_and_stops_the_predictions(robot):

@@ -64,6 +64,13 @@ def test_every_form_of_stream_gives_the_same(random):
     assert bits == pytest.approx(GOLDEN_BITS, abs=0.03)
 
 
+def test_the_unit_of_a_signal_and_the_type_of_a_symbol_do_not_matter(random):
+    signal, beat = np.sin(np.arange(300) / 5) + random.normal(0, 0.1, 300), np.arange(100) % 2
+    assert predictive_information(signal * 1e-200) == pytest.approx(predictive_information(signal))
+    both = [beat.astype(np.uint64), beat]
+    assert predictive_information(both) == predictive_information([beat, beat])
+
+
 def test_a_long_stream_is_not_kept():
     tracemalloc.start()
     bits = predictive_information(np.resize([0, 1, 2, 3], 20_000) for _ in range(500))
@@ -96,6 +103,8 @@ def test_what_symbols_are_called_does_not_matter(symbols, history):
         (list(range(1000)), 1, "as floats"),
         ([np.zeros((50, 2)), np.zeros((50, 3))], 1, "Episode 2 has 3 joints"),
         ("abab" * 20, 1, "of numbers"),
+        ([[0, [1]], [1, 0]], 1, "of numbers"),
+        ([np.zeros(50, int), np.zeros(50)], 1, "mix integers"),
     ],
 )
 def test_bad_input_is_named(x, history, message):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from anticip_ros import Anticipator, EpisodeModel, InputError
@@ -184,6 +184,42 @@ def test_a_bad_episode_is_refused_and_changes_nothing(dancer, episode, message):
     assert (dancer.episodes, dancer.information()) == before
 
 
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda model, frames: model.learn(frames, name=5), "name is text"),
+        (lambda model, frames: model.learn(frames, name="x" * 999), "name is text"),
+        (lambda model, frames: model.learn(np.ma.masked_greater(frames, 0)), "masked"),
+        (lambda model, frames: model.forecast(frames, coverage="high"), "coverage"),
+        (lambda model, frames: model.forecast(frames, coverage=1 - 1e-16), "coverage"),
+        (lambda model, frames: model.predict(frames, steps=True), "steps"),
+    ],
+)
+def test_a_bad_argument_is_refused_and_changes_nothing(dancer, random, call, message):
+    before = dancer.motions, dancer.information()
+    with pytest.raises(InputError, match=message):
+        call(dancer, perform(BEHAVIOURS[0], random))
+    assert (dancer.motions, dancer.information()) == before
+
+
+@pytest.mark.parametrize("frames", [slice(0, 1), slice(20, 23), slice(-1, None)])
+@pytest.mark.parametrize("episode", [0, 5])
+def test_an_encoder_glitch_does_not_spoil_the_model(random, episode, frames):
+    episodes, asked = (
+        stream(BEHAVIOURS[:2], 10, random),
+        questions(stream(BEHAVIOURS[:2], 2, random)),
+    )
+    clean = error(taught(episodes), *asked)
+    episodes[episode][frames, 3] = 65535
+    assert error(taught(episodes), *asked) < 1.3 * clean
+
+
+def test_a_brief_move_after_a_long_rest_is_no_glitch(random):
+    twitch = np.r_[np.zeros(300), np.sin(np.linspace(0, np.pi, 9)), np.zeros(300)]
+    model = taught([twitch + random.normal(0, 0.001, len(twitch))])
+    assert model.predict(twitch[:303], steps=2).ravel() == pytest.approx(twitch[303:305], abs=0.1)
+
+
 def test_predicting_needs_learning_and_a_whole_history(dancer):
     with pytest.raises(InputError, match="learned nothing"):
         EpisodeModel(2).predict(np.zeros((2, 1)))
@@ -193,10 +229,11 @@ def test_predicting_needs_learning_and_a_whole_history(dancer):
 
 @pytest.mark.filterwarnings("error")
 @settings(max_examples=25)
+@example(3, [(100, 1e-20, False), (100, 1, False)])
 @given(
     st.sampled_from([1, 3, None]),
     st.lists(
-        st.tuples(st.integers(9, 120), st.sampled_from([0, 1e-9, 1, 1e6]), st.booleans()),
+        st.tuples(st.integers(9, 120), st.sampled_from([0, 1e-20, 1e-9, 1, 1e6]), st.booleans()),
         min_size=1,
         max_size=4,
     ),

@@ -3,7 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from anticip_ros.episodes.sampling import LONGEST_MOVEMENT, Movements, resample
+from anticip_ros import InputError
+from anticip_ros.episodes.movements import LONGEST_MOVEMENT, Movements
+from anticip_ros.episodes.sampling import resample
 
 
 def ramps(times):
@@ -39,6 +41,21 @@ def test_no_motion_is_made_up_across_a_break(fault):
         times[150:] += 5 if fault == "silence" else -1.5
     before, after = resample(times, positions, 0.04)
     assert (set(before[:, 1]), set(after[:, 1])) == ({0}, {1})
+
+
+@pytest.mark.parametrize(
+    ("times", "period", "message"),
+    [
+        ([0, 1, np.inf], 0.5, "time of a reading"),
+        ([0, np.nan, 2], 0.5, "time of a reading"),
+        ([0, 1e9, 2e9], 0.04, "in seconds"),
+        ([0, 1, 2], 0, "period"),
+        ([0, 1], 0.5, "not shapes"),
+    ],
+)
+def test_bad_readings_are_refused(times, period, message):
+    with pytest.raises(InputError, match=message):
+        resample(times, [1.0, 2.0, 3.0], period)
 
 
 def test_movements_are_cut_at_rests_and_not_at_pauses():
