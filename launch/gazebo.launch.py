@@ -3,47 +3,42 @@
 from pathlib import Path
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.actions import ExecuteProcess, OpaqueFunction, Shutdown
+from launch.substitutions import LaunchConfiguration
+from launch.utilities.type_utils import perform_typed_substitution
 
+from anticip_ros.nodes.launching import Argument, fail_if_it_failed
 from anticip_ros.sim.run import HELP, Run
 
-FLAGS = ("control", "record", "gui")
-DEFAULTS = {"scenario": Run.scenario, "seed": str(Run.seed), "trials": "", "output": ""}
+ARGUMENTS = {
+    "scenario": Argument(str, Run.scenario, HELP["scenario"]),
+    "seed": Argument(int, str(Run.seed), HELP["seed"]),
+    "trials": Argument(int, "", HELP["trials"]),
+    "output": Argument(str, "", HELP["output"]),
+    **{flag: Argument(bool, "false", HELP[flag]) for flag in ("control", "record", "gui")},
+}
 
 
 def start(context):
-    given = context.launch_configurations
-    run = Run(
-        scenario=given["scenario"],
-        seed=int(given["seed"]),
-        trials=int(given["trials"]) if given["trials"] else None,
-        **{flag: given[flag].lower() == "true" for flag in FLAGS},
-    )
-    _, processes = run.prepare(Path(given["output"]) if given["output"] else None)
+    given = {
+        name: perform_typed_substitution(context, [LaunchConfiguration(name)], each.kind)
+        for name, each in ARGUMENTS.items()
+        if context.launch_configurations[name]
+    }
+    output = given.pop("output", None)
+    _, processes = Run(**given).prepare(Path(output) if output else None)
     return [
         ExecuteProcess(
             cmd=process.tethered_command,
             name=process.name,
             additional_env=dict(process.environment),
             output="screen" if process.speaks else "log",
-            on_exit=Shutdown(),
+            on_exit=lambda exited, context: fail_if_it_failed(exited, context) or Shutdown(),
         )
         for process in processes
     ]
 
 
 def generate_launch_description():
-    values = [
-        DeclareLaunchArgument(name, default_value=default, description=HELP[name])
-        for name, default in DEFAULTS.items()
-    ]
-    flags = [
-        DeclareLaunchArgument(
-            flag,
-            default_value="false",
-            choices=["true", "false", "True", "False"],
-            description=HELP[flag],
-        )
-        for flag in FLAGS
-    ]
-    return LaunchDescription([*values, *flags, OpaqueFunction(function=start)])
+    declared = [each.declared_as(name) for name, each in ARGUMENTS.items()]
+    return LaunchDescription([*declared, OpaqueFunction(function=start)])

@@ -45,6 +45,11 @@ def test_the_robot_needs_no_arguments(ros, launch):
     assert "no `model`" in wait_for(lambda: health("model")).text
 
 
+def test_a_robot_whose_config_is_wrong_fails(launch, tmp_path):
+    program = launch("robot.launch.py", config=tmp_path / "absent.yaml")
+    assert program.wait() != 0 and "absent.yaml" in program.output
+
+
 def test_a_replay_saves_the_links_of_learn_and_ends(launch, tmp_path):
     bag = record_lamp(tmp_path / "bag")
     assert launch("replay.launch.py", bag=bag, model=tmp_path / "replayed").wait() == 0
