@@ -2,11 +2,13 @@
 
 import math
 import time
+from dataclasses import replace
 
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from anticip_ros.core.events import Event
+from anticip_ros.core.states import SILENT
 from anticip_ros.decision.agent import Agent
 from anticip_ros.nodes.base import BaseNode, Channel, starting_model
 from anticip_ros.nodes.deciding import Decider
@@ -19,20 +21,21 @@ from anticip_ros.nodes.messages import (
     DECISIONS,
     EVENTS,
     PERCEPTION_NODE,
+    STEADY,
 )
 from anticip_ros.nodes.mind import Mind
 from anticip_ros.nodes.process import Process
-from anticip_ros.nodes.reports import Acting, Decided, Events, Health
+from anticip_ros.nodes.reports import Acting, Decided, Events, Health, Steady
 from anticip_ros.nodes.saving import ModelFile, Saver
 from anticip_ros.nodes.timeline import BREAK, Timeline
 from anticip_ros.nodes.vigil import Vigil
+from anticip_ros.storage.resuming import perception_of
 
 INJECT_DEPTH = 5000
 GATHER = 0.003
 """Others' events are handled in batches of this many seconds, so that a flood costs little."""
 BACKLOG, SLICE = 50, 0.005
 """With this many events waiting, the other nodes get a turn after this many seconds."""
-CLOCK_PATIENCE = 3.0
 REVIEW_PERIOD = 1.0
 REVIEW_SHARE = 0.002
 """The share of real time that may go into looking over what has been learned."""
@@ -48,9 +51,7 @@ class AnticipationNode(BaseNode):
         learning = self.setting("learning", True, "Learn. Later, call anticip/learn.")
         explore = self.setting("explore", True, "Try actions out, as far as the config allows.")
         seed = self.setting("seed", 0, "Seeds the agent's choices.", (0, 2**63 - 1))
-        period = self.setting(
-            "save_period", 60.0, "Seconds between saves; 0: none.", (0.0, 86400.0)
-        )
+        period = self.save_period()
         watchdog = self.setting("watchdog", True, "Report broken expectations on /diagnostics.")
         self._learn_faults = (not live) | self.setting(
             "learn_faults", False, "Go on learning while the watchdog has an alarm."
@@ -58,7 +59,10 @@ class AnticipationNode(BaseNode):
         frame = self.setting("marker_frame", config.acting.base.frame, "The frame of the markers.")
 
         self._file = ModelFile(path, writing=learning)
-        model = starting_model(path, config)
+        self.model = model = starting_model(path, config)
+        if path:
+            found = f"Going on from {len(model.links())} links" if path.exists() else "A new model"
+            self.get_logger().info(f"{found}: {path.absolute()}")
         model.new_episode()
         acting = config.acting
         model.declare(acting.actions, acting.rewards)
@@ -91,6 +95,8 @@ class AnticipationNode(BaseNode):
         if live:
             process.listen(self, ACTING, self._on_acting)
             self.create_subscription(String, "anticip/inject", self._on_inject, INJECT_DEPTH)
+            if not perception_of(model).steady:  # Otherwise a late sensor would be forgotten.
+                process.listen(self, STEADY, self._on_steady)
         self.switch("anticip/learn", self._set_learning)
         self.create_service(Trigger, "anticip/new_episode", self._on_new_episode)
 
@@ -137,13 +143,13 @@ class AnticipationNode(BaseNode):
                 self._think(now)
             self.process.wake_by(self._timeline.next_release)
         else:
-            admitted = (Event(name, at or now) for name, at in events if self._intake.admits(name))
-            self._timeline.take(batch, admitted, now)
+            timed = (Event(name, at or now) for name, at in events)
+            self._timeline.take(batch, timed, now, self._intake.admits)
             self.process.wake_within(GATHER)
 
     def _on_inject(self, message: String) -> None:
         event = Event(message.data.strip(), self.process.clock.now())
-        if self._intake.admits(event.name) and self._timeline.add(event, event.time):
+        if self._timeline.add(event, event.time, self._intake.admits):
             self._injected.append(event)
             self.process.wake_within(GATHER)
 
@@ -151,6 +157,14 @@ class AnticipationNode(BaseNode):
         now = self.process.clock.now()
         if self._decider.hear(acting, now):
             self._timeline.put(Event(BREAK, now))
+
+    def _on_steady(self, report: Steady) -> None:
+        if self._mind.learning and not self._mind.paused:
+            self._set_steady({**perception_of(self.model).steady, **dict(report.limits)})
+
+    def _set_steady(self, steady: dict[str, float]) -> None:
+        settings = replace(perception_of(self.model), steady=steady)
+        self.model.metadata["perception"] = settings.to_json()
 
     def _think(self, now: float, beat: bool = False) -> None:
         mind, vigil = self._mind, self._mind.vigil
@@ -186,13 +200,16 @@ class AnticipationNode(BaseNode):
         if (began := time.monotonic()) < self._review_at or self._reviewed == self._mind.observed:
             return
         self._reviewed = self._mind.observed
-        self._forecasts.offer(link.effect for link in self._mind.model.links())
+        self._forecasts.offer(link.effect for link in self.model.links())
         self._mind.update_watchdog()
         self._review_at = began + max(REVIEW_PERIOD, (time.monotonic() - began) / REVIEW_SHARE)
 
     def _set_learning(self, learning: bool) -> tuple[bool, str]:
         self._mind.learning = learning
         if learning and (vigil := self._mind.vigil) and (vigil.faults or vigil.held_back):
+            steady = perception_of(self.model).steady.items()
+            gone = {name.removesuffix(f"/{SILENT}") for name in vigil.faults}
+            self._set_steady({topic: limit for topic, limit in steady if topic not in gone})
             vigil.accept()
             return True, "Learning, and taking what raised the alarms as the new normal."
         return True, "Learning." if learning else "Not learning."
@@ -213,8 +230,7 @@ class AnticipationNode(BaseNode):
             )
         if self._mind.vigil:
             lines += self._mind.vigil.health()
-        trouble = self.process.clock.trouble(CLOCK_PATIENCE)
-        return [*lines, Health("clock", "warn" if trouble else "ok", trouble or "running")]
+        return [*lines, self.clock_health()]
 
     def _events_health(self) -> Health:
         reasons = self._intake.shed + self._timeline.dropped + self._mind.refused

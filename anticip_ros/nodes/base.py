@@ -19,6 +19,8 @@ from anticip_ros.nodes.reports import Health
 from anticip_ros.storage.config import Config, load_config
 from anticip_ros.storage.resuming import resumed
 
+CLOCK_PATIENCE = 3.0
+
 
 def starting_model(path: Path | None, config: Config) -> Anticipator:
     return resumed(path, config) if path and path.exists() else config.new_model()
@@ -44,11 +46,9 @@ class BaseNode(Node):
 
     def tick(self, now: float, beat: bool) -> None:
         """`now` is minus infinity until the clock has started."""
-        raise NotImplementedError
 
     def on_jump(self) -> None:
         """The clock has jumped: nothing before it has to do with anything after."""
-        raise NotImplementedError
 
     def health(self) -> list[Health]:
         raise NotImplementedError
@@ -83,6 +83,14 @@ class BaseNode(Node):
         about = "Path of the model file, to resume and to save to. With none, nothing is kept."
         path = self.setting("model", "", about)
         return Path(path).expanduser() if path else None
+
+    def save_period(self) -> float:
+        about = "Real seconds between saves; 0: none."
+        return float(self.setting("save_period", 60.0, about, (0.0, 86400.0)))
+
+    def clock_health(self) -> Health:
+        trouble = self.process.clock.trouble(CLOCK_PATIENCE)
+        return Health("clock", "warn" if trouble else "ok", trouble or "running")
 
     def switch(self, name: str, apply: Callable[[bool], tuple[bool, str]]) -> None:
         """Offer a `SetBool` service. `apply` returns its success and its message."""

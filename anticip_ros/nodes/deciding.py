@@ -65,7 +65,9 @@ class Decider:
                 return None
         elif not advise or now < self._advise_at:
             return None
-        decision = self._agent.propose(settled, without=acting.unavailable)
+        # The action node may have been restarted with more actions than we know.
+        absent = [name for name in acting.unavailable if name in self._durations]
+        decision = self._agent.propose(settled, without=absent)
         if decision is None:
             return None
         ends = now + self._durations[decision.action]

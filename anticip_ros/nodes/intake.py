@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Sized
 
-from anticip_ros.core.events import MAX_NAME_LENGTH
-
 MAX_BACKLOG = 10_000
 MAX_OPEN_TYPES = 500
 """New names are taken until the model has this many, so that the robot's own still find room."""
@@ -28,5 +26,5 @@ class Intake:
         if max(len(self._known), len(self._admitted)) >= MAX_OPEN_TYPES:
             self.shed[f"they are new names, and the model has {MAX_OPEN_TYPES} already"] += 1
             return False
-        self._admitted.add(name[: MAX_NAME_LENGTH + 1])
+        self._admitted.add(name)
         return True

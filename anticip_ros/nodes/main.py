@@ -36,16 +36,27 @@ def run(work: Callable[[Process], bool], clock: Clock | None = None) -> int:
     return 0
 
 
-def nodes(names: Sequence[str] = tuple(NODES)) -> int:
+def serve(*kinds: Callable[[Process], object]) -> int:
+    """Run these nodes in one process, until a signal comes."""
+
     def work(process: Process) -> bool:
-        for name in names:
-            NODES[name](process)
+        for kind in kinds:
+            kind(process)
         # rclpy's first log call takes a tenth of a second, which must not fall on a moving robot.
-        process.nodes[0].get_logger().info(f"Running: {', '.join(names)}.")
-        process.spin()
+        names = ", ".join(node.get_name() for node in process.nodes)
+        process.nodes[0].get_logger().info(f"Running: {names}.")
+        try:
+            process.spin()
+        except InputError:  # The config does not fit a topic that has come up. The model is sound.
+            process.close(cleanly=True)
+            raise
         return True
 
     return run(work)
+
+
+def nodes(names: Sequence[str] = tuple(NODES)) -> int:
+    return serve(*(NODES[name] for name in names))
 
 
 def perception() -> int:

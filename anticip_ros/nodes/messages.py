@@ -8,6 +8,7 @@ not written as the matching `write_*` function does.
 True
 """
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from anticip_ros.core.events import Event
 from anticip_ros.core.results import Expectation
-from anticip_ros.nodes.reports import Acting, Decided, Events, Expectations, Health, Inputs
+from anticip_ros.nodes.reports import Acting, Decided, Events, Expectations, Health, Inputs, Steady
 
 Report = TypeVar("Report")
 
@@ -137,6 +138,17 @@ def read_inputs(message: DiagnosticArray) -> Inputs:
     return Inputs(from_stamp(message.header.stamp), stale, overriding)
 
 
+def write_steady(report: Steady) -> DiagnosticArray:
+    return _array(report.time, (_status(topic, silence_s=limit) for topic, limit in report.limits))
+
+
+def read_steady(message: DiagnosticArray) -> Steady:
+    limits = tuple((each.name, float(_values(each)["silence_s"])) for each in message.status)
+    if not all(0 < limit < math.inf for _, limit in limits):
+        raise ValueError("a silence is a positive number of seconds")
+    return Steady(from_stamp(message.header.stamp), limits)
+
+
 def write_acting(report: Acting) -> DiagnosticArray:
     status = _status(
         "acting",
@@ -203,4 +215,5 @@ EVENTS = Topic("anticip/events", write_events, read_events, depth=5000)
 EXPECTATIONS = Topic("anticip/expectations", write_expectations, read_expectations)
 DECISIONS = Topic("anticip/decisions", write_decision, read_decision)
 INPUTS = Topic("anticip/inputs", write_inputs, read_inputs)
+STEADY = Topic("anticip/steady", write_steady, read_steady)
 ACTING = Topic("anticip/acting", write_acting, read_acting)

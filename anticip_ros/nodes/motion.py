@@ -13,10 +13,11 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from anticip_ros.core.events import Event
 from anticip_ros.episodes.follower import Follower
 from anticip_ros.episodes.model import KIND, EpisodeModel
-from anticip_ros.episodes.sampling import RATE, REST, STILL
+from anticip_ros.episodes.movements import REST, STILL
+from anticip_ros.episodes.sampling import RATE
 from anticip_ros.errors import InputError
 from anticip_ros.nodes.base import BaseNode, Channel
-from anticip_ros.nodes.main import run
+from anticip_ros.nodes.main import serve
 from anticip_ros.nodes.messages import EVENTS, from_stamp, to_stamp
 from anticip_ros.nodes.process import Process
 from anticip_ros.nodes.reports import Events, Health
@@ -44,7 +45,7 @@ class MotionNode(BaseNode):
         ahead = self.setting("ahead", 0.2, "Seconds to predict.", (0.001, 2.0))
         still = self.setting("still", STILL, "A joint within this is not moving.", (1e-6, 1e6))
         rest = self.setting("rest", REST, "Seconds of stillness that end a movement.", (0.1, 10.0))
-        period = self.setting("save_period", 60.0, "Seconds between saves.", (0.0, 86400.0))
+        period = self.save_period()
         self._file = ModelFile(path, writing=learning, kind=KIND)
         self._model = self._choose_model(
             EpisodeModel.load(path) if path and path.exists() else None
@@ -77,13 +78,13 @@ class MotionNode(BaseNode):
         self._follower.break_off()
 
     def health(self) -> list[Health]:
-        lack, trouble = self._lack_of_frames(), self.process.clock.trouble(PATIENCE)
+        lack = self._lack_of_frames()
         doing = "learning" if self._follower.learning else "not learning"
         counts = ("frames", self._frames), ("episodes", self._model.episodes)
         return [
             self._file.health,
             Health("joints", "warn" if lack else "ok", lack or doing, counts),
-            Health("clock", "warn" if trouble else "ok", trouble or "running"),
+            self.clock_health(),
         ]
 
     def _lack_of_frames(self) -> str:
@@ -125,10 +126,10 @@ class MotionNode(BaseNode):
         news = self._follower.feed(read_at, message.name, message.position)
         if news.events:
             events = tuple(Event(name, now) for name in news.events)
-            self._events.send(Events(self.get_name(), now, events))
+            self._events.send(Events(self.name, now, events))
         for publisher, value in (self._novelty, news.novelty), (self._information, news.bits):
             if value is not None:
-                publisher.publish(Float32(data=value))
+                self.publish(publisher, Float32(data=value))
         if news.frames:
             self._frames, self._last_frame = self._frames + news.frames, self._last_message
             self._unpredicted = now - (read_at - self._follower.time)
@@ -149,7 +150,7 @@ class MotionNode(BaseNode):
             after = to_stamp(step * self._follower.period)
             duration = Duration(sec=after.sec, nanosec=after.nanosec)
             message.points.append(JointTrajectoryPoint(positions=frame, time_from_start=duration))
-        self._predictions.publish(message)
+        self.publish(self._predictions, message)
         self._rested = 2 * time.monotonic() - began
 
     def _set_learning(self, learning: bool) -> tuple[bool, str]:
@@ -169,12 +170,7 @@ class MotionNode(BaseNode):
 
 
 def main() -> int:
-    def work(process: Process) -> bool:
-        MotionNode(process)
-        process.spin()
-        return True
-
-    return run(work)
+    return serve(MotionNode)
 
 
 if __name__ == "__main__":

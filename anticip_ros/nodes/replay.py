@@ -7,6 +7,7 @@ machine, each has exactly its recorded time, and the bag's commands never reach 
 import math
 import time
 
+from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.errors import InputError
 from anticip_ros.nodes.anticipation import AnticipationNode
 from anticip_ros.nodes.base import BaseNode
@@ -17,6 +18,7 @@ from anticip_ros.nodes.process import BEAT, Process
 from anticip_ros.nodes.reports import Health
 from anticip_ros.storage.bags import Bag
 from anticip_ros.storage.recordings import check_topics
+from anticip_ros.storage.resuming import note_steady
 
 
 class Player(BaseNode):
@@ -29,16 +31,26 @@ class Player(BaseNode):
         if not self._path or not self.model_path():
             raise InputError("Give the parameters `bag`, to play, and `model`, to save to.")
         self._share_played = 0.0
-        self._next_beat = self._next_spin = -math.inf
+        self._next_beat = self._next_spin = self._longest = -math.inf
+        self._steady: dict[str, float] = {}
+        """The steady sensors of the longest episode."""
 
-    def play(self, node: PerceptionNode) -> bool:
+    def play(self, node: PerceptionNode, model: Anticipator) -> bool:
         """Returns whether it reached the end."""
+        perception = node.perception
         with Bag(self._path, [self._msg] if self._msg else []) as bag:
-            check_topics(bag, node.perception.required_topics)
-            began = time.monotonic()
-            for topic, type_name, moment, message, latched in bag.messages(node.perception.wants):
-                self._share_played = (moment - bag.start) / (bag.end - bag.start or 1.0)
-                self._serve(until=began + (moment - bag.start) / (self._rate or math.inf))
+            check_topics(bag, perception.required_topics)
+            start = last = bag.start
+            due = time.monotonic()
+            for topic, type_name, moment, message, latched in bag.messages(perception.wants):
+                if perception.is_break(moment - last):
+                    self._finish_episode(node, start, last)
+                    start = last = self.process.clock.reading = moment
+                    self.process.clock.jumps += 1
+                    self.process.tick()
+                due, last = due + (moment - last) / (self._rate or math.inf), moment
+                self._share_played = bag.share_before(moment)
+                self._serve(until=due)
                 if self.process.stopping:
                     return False
                 self._pass_time(moment)
@@ -46,12 +58,19 @@ class Player(BaseNode):
                 if moment >= self._next_beat:
                     self._next_beat = moment + BEAT
                     self.process.tick()
-            self._pass_time(bag.end)
+            end = last if perception.is_break(bag.end - last) else bag.end
+            self._finish_episode(node, start, end)
+        note_steady(model, self._steady)
+        self.process.report()
+        return not self.process.stopping
+
+    def _finish_episode(self, node: PerceptionNode, start: float, end: float) -> None:
+        self._pass_time(end)
         self.process.tick()
         node.flush()
         self.process.tick()
-        self.process.report()
-        return not self.process.stopping
+        if end - start > self._longest:
+            self._longest, self._steady = end - start, node.perception.steady
 
     def _pass_time(self, moment: float) -> None:
         process, clock = self.process, self.process.clock
@@ -68,12 +87,6 @@ class Player(BaseNode):
             if self.process.stopping:
                 return
 
-    def tick(self, now: float, beat: bool) -> None:
-        pass
-
-    def on_jump(self) -> None:
-        pass
-
     def health(self) -> list[Health]:
         return [Health("bag", "ok", self._path, (("played_percent", 100 * self._share_played),))]
 
@@ -82,8 +95,7 @@ def main() -> int:
     def work(process: Process) -> bool:
         player = Player(process)
         perception = PerceptionNode(process, discover=False)
-        AnticipationNode(process, live=False)
-        finished = player.play(perception)
+        finished = player.play(perception, AnticipationNode(process, live=False).model)
         if finished:
             player.get_logger().info("Played to the end. Saving the model.")
         else:

@@ -44,6 +44,14 @@ class Inputs:
 
 
 @dataclass(frozen=True, slots=True)
+class Steady:
+    """The sensors that have published without a pause, each with the silence to allow it."""
+
+    time: float
+    limits: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Acting:
     """The state of the action node."""
 

@@ -28,32 +28,44 @@ class ModelFile:
     def __init__(self, path: Path | None, writing: bool, kind: str = "anticipator") -> None:
         self.path, self._kind = path, kind
         self.health = Health("model", "ok", f"{path}") if path else Health("model", "warn", NO_FILE)
-        self._ours = self._identity()
+        self._ours = self._found()
         if path and writing:
             check_can_save(path, kind)
+        elif path and not self._ours:
+            raise InputError(f"There is no model at {path}, and `learning` is false. Correct one.")
 
     def save(self, state: State) -> None:
         if self.path is None:
             raise InputError(f"Cannot save: {NO_FILE}.")
-        if self._identity() not in (self._ours, None):
+        try:
+            self._ours = _identity(write_model(self.path, self._kind, state, self._check_ours))
+        except InputError as error:
+            if self._is_ours():
+                self.health = Health("model", "error", str(error))
+                raise
             taken, self.path = self.path, self.path.with_stem(f"{self.path.stem}.{os.getpid()}")
             note = f"someone else has written {taken}, so ours is now {self.path}"
-            self._ours, self.health = self._identity(), Health("model", "warn", note)
-        try:
-            write_model(self.path, self._kind, state)
-        except InputError as error:
-            self.health = Health("model", "error", str(error))
-            raise
+            self._ours, self.health = self._found(), Health("model", "warn", note)
+            self.save(state)
         if self.health.level == "error":
             self.health = Health("model", "ok", f"{self.path}")
-        self._ours = self._identity()
 
-    def _identity(self) -> tuple[int, int] | None:
+    def _check_ours(self) -> None:
+        if not self._is_ours():
+            raise InputError(f"Someone else has written {self.path}.")
+
+    def _is_ours(self) -> bool:
+        return self._found() in (self._ours, None)
+
+    def _found(self) -> tuple[int, int] | None:
         try:
-            status = self.path.stat() if self.path else None
+            return _identity(self.path.stat()) if self.path else None
         except OSError:
             return None
-        return (status.st_ino, status.st_mtime_ns) if status else None
+
+
+def _identity(status: os.stat_result) -> tuple[int, int]:
+    return status.st_ino, status.st_mtime_ns
 
 
 class Saver:

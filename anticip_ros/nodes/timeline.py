@@ -4,7 +4,7 @@ import heapq
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from anticip_ros.core.events import MAX_NAME_LENGTH, Event, is_derived
 from anticip_ros.nodes.reports import Events
@@ -19,6 +19,10 @@ SOURCE_TIMEOUT = 2.0
 
 BREAK = ""
 """The name of the event that stands for the start of a new episode."""
+
+
+def _anything(name: str) -> bool:
+    return True
 
 
 class Timeline:
@@ -51,22 +55,29 @@ class Timeline:
         self._waiting: list[tuple[float, int, str]] = []
         self._pace: dict[str, tuple[float, float]] = {}
 
-    def take(self, batch: Events, events: Iterable[Event], now: float) -> None:
+    def take(
+        self,
+        batch: Events,
+        events: Iterable[Event],
+        now: float,
+        admits: Callable[[str], bool] = _anything,
+    ) -> None:
         """Add those of a batch's events that are wanted."""
         for event in events:
-            self.add(event, now)
+            self.add(event, now, admits)
         paces = batch.source in self._pace or (not batch.events and len(self._pace) < MAX_SOURCES)
         if paces and now - MAX_LATE <= batch.time <= now + MAX_EARLY:
             self._pace[batch.source] = (batch.time, now)
 
-    def add(self, event: Event, now: float) -> bool:
+    def add(self, event: Event, now: float, admits: Callable[[str], bool] = _anything) -> bool:
+        """`admits` is asked last, so that it keeps no room for a name that is refused."""
         if not 0 < len(event.name) <= MAX_NAME_LENGTH or is_derived(event.name):
             self.dropped["their names are empty, too long or the model's own"] += 1
         elif now == -math.inf or not now - MAX_LATE <= event.time <= now + MAX_EARLY:
             self.dropped["their times are not on this node's clock"] += 1
         elif len(self._waiting) >= MAX_WAITING:
             self.dropped["too many are waiting"] += 1
-        else:
+        elif admits(event.name):
             self.put(event)
             return True
         return False

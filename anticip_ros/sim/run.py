@@ -78,7 +78,7 @@ class Run:
     def _nodes_command(self, folder: Path) -> list[str]:
         parameters = {
             "config": str(folder / "config.yaml"),
-            "model": str(folder / MODEL_FILE),
+            "model": "" if self.control else str(folder / MODEL_FILE),
             "use_sim_time": True,
             "learning": not self.control,
             "explore": not self.control,

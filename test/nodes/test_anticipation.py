@@ -1,5 +1,6 @@
 """Learning, expecting and watching, on a clock that the test moves."""
 
+import math
 import random
 import time
 
@@ -9,7 +10,7 @@ pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import DescribeParameters, ListParameters
-from ros_support import light_model, wait_for
+from ros_support import light_model, scan, wait_for
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Float32
 from visualization_msgs.msg import MarkerArray
@@ -18,6 +19,7 @@ from anticip_ros import Anticipator
 from anticip_ros.core.events import Event
 from anticip_ros.nodes import messages
 from anticip_ros.nodes.reports import Events
+from anticip_ros.storage.resuming import perception_of
 
 
 class Chamber:
@@ -162,6 +164,47 @@ def test_a_flood_of_new_names_is_shed_and_reported(ros):
     assert health("events").level == "warn"
     assert ros.call("anticip/save").success
     assert len(Anticipator.load(ros.folder / "model").counts) <= 500
+
+
+def test_times_that_are_not_of_the_clock_are_reported_and_leave_the_model_as_it_was(ros):
+    light_model(ros.folder / "model")
+    chamber = Chamber(ros)
+    chamber.go_to(100)
+    before = chamber.saved()
+    events = tuple(Event("light", each) for each in (math.nan, math.inf, -math.inf, 1e300, 500.0))
+    message = messages.write_events(Events("camera", 2e9, events))
+    ros.publisher(messages.EVENTS.name, DiagnosticArray).publish(message)
+    wait_for(
+        lambda: chamber.health("events") and ("dropped", "5") in chamber.health("events").values
+    )
+    after = chamber.saved()
+    assert (after.now, after.counts, after.links()) == (100, before.counts, before.links())
+
+
+def test_a_sensor_that_was_steady_is_missed_in_the_next_run_until_that_is_accepted(ros):
+    model, health = ros.folder / "model", ros.health()
+    config = "events: {near: {topic: scan, signal: range, below: 0.5}}"
+    clock, lidar = ros.clock(speed=1e-3), ros.stream("scan", scan(3.0), rate=100)
+    steady = ros.reports(messages.STEADY)
+    program = ros.start(model=model, config=config, use_sim_time=True)
+    wait_for(lidar.publisher.get_subscription_count)
+
+    def pass_time_until(condition):
+        def step():
+            clock.offset += 0.01
+            return condition()
+
+        wait_for(step)
+
+    pass_time_until(lambda: steady and steady[-1].value.limits)
+    assert program.stop() == 0
+    assert list(perception_of(Anticipator.load(model)).steady) == ["scan"]
+
+    lidar.message = None
+    program = ros.start(model=model, use_sim_time=True)
+    pass_time_until(lambda: health("expected scan/silent").level == "error")
+    assert ros.call("anticip/learn", True).success and program.stop() == 0
+    assert not perception_of(Anticipator.load(model)).steady
 
 
 def test_every_parameter_is_described_and_every_number_has_a_range(ros):

@@ -19,7 +19,7 @@ from anticip_ros.nodes import intake, messages
 from anticip_ros.nodes.deciding import Decider
 from anticip_ros.nodes.decoding import LazyImu
 from anticip_ros.nodes.interfaces import build_message
-from anticip_ros.nodes.reports import Acting, Decided, Events, Expectations, Inputs
+from anticip_ros.nodes.reports import Acting, Decided, Events, Expectations, Inputs, Steady
 from anticip_ros.nodes.timeline import BREAK, Timeline
 from anticip_ros.storage.acting_config import ActingConfig, Action, Step, Velocity
 
@@ -32,6 +32,7 @@ from anticip_ros.storage.acting_config import ActingConfig, Action, Step, Veloci
         (messages.DECISIONS, Decided(1.7e9 + 0.1234567, "turn", 0.5, "because", advice=True)),
         (messages.DECISIONS, Decided(3.0)),
         (messages.INPUTS, Inputs(3.0, ("scan", "odom"), ("joy_vel",))),
+        (messages.STEADY, Steady(3.0, (("scan", 0.55),))),
         (messages.ACTING, Acting(3.0, True, False, "a b", "why", 2.5, 7, ("dock", "c d"))),
     ],
 )
@@ -96,6 +97,14 @@ def test_a_source_that_falls_silent_ends_the_episode_and_stops_holding_others_up
 def test_a_backlog_sheds_others_events_before_the_robots_own():
     door = intake.Intake(range(intake.MAX_BACKLOG), known=["chatter"], reserved=["bump"])
     assert door.admits("bump") and not door.admits("chatter") and door.shed.total() == 1
+
+
+def test_refused_events_take_no_room_from_later_names():
+    timeline = Timeline()
+    door = intake.Intake(timeline, known=[], reserved=[])
+    for number in range(intake.MAX_OPEN_TYPES):
+        assert not timeline.add(Event(f"name{number}", math.nan), 1.0, door.admits)
+    assert timeline.add(Event("sound", 1.0), 1.0, door.admits)
 
 
 def test_a_teleoperated_turn_counts_as_the_action_and_the_echo_of_our_own_does_not():

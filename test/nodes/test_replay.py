@@ -14,7 +14,7 @@ from anticip_ros import Anticipator
 from anticip_ros.cli.main import main
 from anticip_ros.core.events import is_derived
 from anticip_ros.nodes import messages
-from anticip_ros.storage.bags import read_bag
+from anticip_ros.storage.bags import BagWriter, read_bag
 
 REPLAY = ("-m", "anticip_ros.nodes.replay")
 
@@ -28,6 +28,16 @@ def test_a_replay_gives_the_links_of_learn(ros, tmp_path):
     bag, model = record_lamp(tmp_path / "bag", failing=[12, 25]), tmp_path / "replayed"
     assert ros.start(python=REPLAY, bag=bag, model=model).wait() == 0
     assert Anticipator.load(model).links() == learned(tmp_path, bag).links() != []
+
+
+def test_a_bag_whose_clock_is_set_is_two_episodes_as_for_learn(ros, tmp_path):
+    lamp, model = list(read_bag(record_lamp(tmp_path / "lamp"))), tmp_path / "replayed"
+    with BagWriter(tmp_path / "bag") as bag:
+        for shift in (0, 1.7e9):
+            for topic, kind, moment, message, _ in lamp[:-3]:  # It ends on the button.
+                bag.write(topic, kind, moment + shift, bag.message(kind, data=message.data))
+    assert ros.start(python=REPLAY, bag=tmp_path / "bag", model=model, rate=1e4).wait() == 0
+    assert Anticipator.load(model).links() == learned(tmp_path, tmp_path / "bag").links() != []
 
 
 def test_real_bags_give_the_links_of_learn_and_command_nobody(ros, tmp_path, shared_data):
@@ -44,6 +54,7 @@ def test_real_bags_give_the_links_of_learn_and_command_nobody(ros, tmp_path, sha
     replayed, expected = Anticipator.load(model), learned(tmp_path, *bags, "--config", config)
     assert replayed.counts == expected.counts and replayed.counts["go"]
     assert replayed.links() == expected.links() != []
+    assert replayed.metadata["perception"] == expected.metadata["perception"]
     assert not commands
 
 

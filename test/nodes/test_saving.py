@@ -1,15 +1,20 @@
 """Nothing that was learned is lost, and nothing that was there is overwritten."""
 
+import resource
 import signal
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import pytest
 
 pytest.importorskip("rclpy")
 
 from ros_support import light_model, wait_for
+from std_msgs.msg import Bool
 
 from anticip_ros import Anticipator
 from anticip_ros.nodes import messages
+from anticip_ros.nodes.saving import ModelFile
 from anticip_ros.storage import model_file
 
 SLOW_DISK = """
@@ -100,3 +105,44 @@ def test_a_node_that_does_not_learn_leaves_the_file_alone(ros, tmp_path):
     program = ros.start(model=model, learning=False, save_period=0.1)
     observe(ros, "light")
     assert program.stop() == 0 and model.read_bytes() == content
+
+
+def test_a_node_that_does_not_learn_refuses_a_model_that_is_not_there(ros, tmp_path):
+    program = ros.start(model=tmp_path / "mistyped", learning=False)
+    assert program.wait() == 2 and "There is no model at" in program.output
+
+
+def test_two_writers_that_save_at_the_same_moment_lose_neither_model(tmp_path):
+    files, together = [ModelFile(tmp_path / "a.model", writing=True) for _ in "ab"], Barrier(2)
+
+    def save(file, name):
+        model = Anticipator()
+        model.observe(name, 0.0)
+        model.metadata["ballast"] = list(range(100_000))  # So that both are writing at once.
+        state = model.state()
+        together.wait()
+        file.save(state)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(save, files, "ab"))
+    assert [counts(file.path) for file in files] == [{"a": 1}, {"b": 1}]
+
+
+def test_a_full_disk_keeps_the_last_good_model_and_is_reported_to_the_end(ros, tmp_path):
+    model = tmp_path / "model"
+    light_model(model)
+    content, program = model.read_bytes(), ros.start(model=model)
+    observe(ros, "new")
+    resource.prlimit(program.process.pid, resource.RLIMIT_FSIZE, (len(content) // 2,) * 2)
+    assert "Nothing was changed" in ros.call("anticip/save").message
+    assert program.stop() == 2 and "Cannot save" in program.output
+    assert model.read_bytes() == content and not list(tmp_path.glob(".*"))
+
+
+def test_a_config_that_does_not_fit_a_late_topic_ends_the_run_with_the_model_saved(ros, tmp_path):
+    model = tmp_path / "model"
+    program = ros.start(model=model, config="events: {open: {topic: door, field: dta}}")
+    observe(ros, "one")
+    ros.stream("door", Bool())
+    assert program.wait() == 2 and "'data'" in program.output
+    assert counts(model) == {"one": 1}
