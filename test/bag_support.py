@@ -1,6 +1,8 @@
 """Small recordings with known answers, and a way to run the command line."""
 
 import random
+import sqlite3
+from contextlib import closing
 
 from anticip_ros import Anticipator
 from anticip_ros.cli.main import main
@@ -50,6 +52,18 @@ def record_numbers(folder, count, storage="mcap", start=0, padding=0):
             text = str(number).ljust(padding)
             bag.write("/count", STRING, 100 + number / 10, bag.message(STRING, data=text))
     return next(file for file in folder.iterdir() if file.name != "metadata.yaml")
+
+
+def humble_bag(folder, *messages):
+    """A bag with no type definitions, of (topic, type, bytes)."""
+    with BagWriter(folder, "sqlite3") as bag:
+        for time, (topic, _, data) in enumerate(messages):
+            bag.write(topic, STRING, time, bytes(data))
+    with closing(sqlite3.connect(next(folder.glob("*.db3")))) as database, database:
+        database.execute("DROP TABLE message_definitions")
+        for topic, type_name, _ in messages:
+            database.execute("UPDATE topics SET type = ? WHERE name = ?", (type_name, topic))
+    return folder
 
 
 def anticip(capsys, *words):

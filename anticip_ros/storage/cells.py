@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta, timezone
 
-UNITS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9, "min": 1 / 60, "h": 1 / 3600}
+UNITS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9, "min": 1 / 60, "h": 1 / 3600, "days": 1 / 86400}
 """How many of each make a second."""
 MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 EMPTY = {"", "na", "n/a", "#n/a", "null", "none", "-"}
@@ -75,7 +75,7 @@ def _decimal_mark(cells: Sequence[str]) -> str:
     return "."
 
 
-def times(cells: Sequence[str], unit: str = "s") -> list[float]:
+def times(cells: Sequence[str], unit: str | None) -> list[float]:
     """Seconds, from numbers of `unit`, times of day, or dates. A date with no zone is in UTC."""
     first = cells[0].lower() if cells else ""
     if DATE.match(first) or CLOCK.fullmatch(first):
@@ -84,7 +84,30 @@ def times(cells: Sequence[str], unit: str = "s") -> list[float]:
     for row, value in enumerate(values):
         if not math.isfinite(value):
             raise CellError(row, f"{cells[row]!r:.60} is not a time. Give one, or remove the row.")
-    return values if unit == "s" else [value / UNITS[unit] for value in values]
+    if unit is None and _are_spreadsheet_dates(values):
+        raise CellError(
+            0,
+            f"{cells[0]!r} could be seconds or a spreadsheet's date."
+            " Name the column time_s or time_days.",
+        )
+    return [value / UNITS[unit or "s"] for value in values]
+
+
+def _are_spreadsheet_dates(values: list[float]) -> bool:
+    """Days since 1900, in this century, that are whole seconds but not round numbers."""
+
+    def is_whole(number: float) -> bool:
+        return abs(number - round(number)) < 1e-3
+
+    return all(36526 < day < 73051 and is_whole(day * 86400) for day in values) and (
+        sum(not is_whole(day * 1e4) for day in values) > 1
+    )
+
+
+def is_text(cells: Sequence[str]) -> bool:
+    """Whether a column holds words, and nothing that starts like a number."""
+    filled = {cell.lower() for cell in cells} - EMPTY
+    return bool(filled) and not any(re.match(r"\W*(\d|nan$|inf$)", cell) for cell in filled)
 
 
 def _moments(cells: list[str]) -> list[float]:

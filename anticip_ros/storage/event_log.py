@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from anticip_ros.core.events import MAX_NAME_LENGTH, MAX_TIME, Event, is_derived
-from anticip_ros.storage.tables import TIME, read_table
+from anticip_ros.storage.tables import EPISODE, TIME, read_table
 
 EVENT = ("event", "event name", "event type", "events", "eventname", "name")
-EPISODE = ("episode", "episode id", "episode name")
 FORMULA_STARTS = ("=", "+", "-", "@", "#")
 """A spreadsheet would run such a cell, or we would take its row for a comment."""
 

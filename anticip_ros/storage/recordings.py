@@ -97,7 +97,9 @@ def _perceive(
     events: list[Event] = []
     warnings: list[str] = []
     with Bag(path, msg_paths, warn=warnings.append) as bag:
-        check_topics(bag, perception.required_topics)
+        # The absence of a sensor that a model knows to be steady is a fault, and not bad input.
+        required = perception.required_topics
+        check_topics(bag, (each for each in required if topic_key(each) not in config.steady))
         next_report = start = last = bag.start
         feed, is_break = perception.feed, perception.is_break
         for topic, type_name, time, message, latched in bag.messages(perception.wants):

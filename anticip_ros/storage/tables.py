@@ -19,6 +19,7 @@ SEPARATORS = ",;\t| "
 
 TIME = ("time", "timestamp", "datetime", "date time", "stamp", "t", "seconds", "date")
 """The names of a time column. One may be followed by its unit, as in `time_ms` or `Time (s)`."""
+EPISODE = ("episode", "episode id", "episode name")
 
 UNIT_NAMES = {
     **{unit: unit for unit in cells.UNITS},
@@ -167,9 +168,9 @@ def _find(columns: Sequence[str], names: Sequence[str]) -> str | None:
     return None
 
 
-def _name_and_unit(column: str) -> tuple[str, str]:
+def _name_and_unit(column: str) -> tuple[str, str | None]:
     words = re.findall(r"[^\W_]+", column[:100].casefold())
-    unit = UNIT_NAMES[words.pop()] if len(words) > 1 and words[-1] in UNIT_NAMES else "s"
+    unit = UNIT_NAMES[words.pop()] if len(words) > 1 and words[-1] in UNIT_NAMES else None
     return " ".join(words), unit
 
 

@@ -10,7 +10,8 @@ from anticip_ros.episodes.arrays import Array
 from anticip_ros.episodes.sampling import by_name
 from anticip_ros.errors import InputError, not_found
 from anticip_ros.storage.bags import Bag, is_bag
-from anticip_ros.storage.tables import TIME, read_table
+from anticip_ros.storage.cells import is_text
+from anticip_ros.storage.tables import EPISODE, TIME, read_table
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
 
@@ -43,12 +44,14 @@ def read_trajectories(
         yield _from_bag(path, topic)
         return
     table = read_table(path)
-    time, episode = table.find(*TIME), table.find("episode")
+    time, episode = table.find(*TIME), table.find(*EPISODE)
     # A column with no name is the row number that pandas and R write.
     columns = [
         name for name in table.columns if name not in (time, episode, table.find("date"), "")
     ]
-    columns = [name for name in columns if name in joints] or columns
+    columns = [name for name in columns if name in joints] or [
+        name for name in columns if not is_text(table.texts(name))
+    ]
     if not table.lines or not columns or not time:
         raise InputError(f"{path} needs a column for each joint beside the time, and some rows.")
     times = np.array(table.times(time))

@@ -67,3 +67,12 @@ def test_commands_are_checked_as_the_actions_that_they_taught(tmp_path, capsys):
     bag = record_lamp(tmp_path / "bag", seed=1, failing=[7])
     (alarm,) = json.loads(anticip(capsys, "check", model, bag, "--json")[1])["alarms"]
     assert (alarm["cause"], alarm["event"]) == ("press", "lamp/true")
+
+
+def test_a_configured_sensor_that_was_never_recorded_is_an_alarm(tmp_path, capsys):
+    healthy, config = record_standing(tmp_path / "healthy", 99), tmp_path / "config.yaml"
+    anticip(capsys, "init", healthy, "-o", config)
+    anticip(capsys, "learn", healthy, "-c", config, "-o", tmp_path / "model")
+    bag = record_standing(tmp_path / "bag", 0)
+    status, output, _ = anticip(capsys, "check", tmp_path / "model", bag)
+    assert (status, "odom/silent" in output) == (1, True)

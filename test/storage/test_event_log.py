@@ -69,6 +69,12 @@ def test_a_date_column_goes_with_the_time_and_other_rows_settle_its_order(read):
     assert episode.events == [Event("a", MARCH_14 - 86401), Event("b", MARCH_14 + 1)]
 
 
+@pytest.mark.parametrize(("column", "delay"), [("time_days", 2), ("time_s", 2 / 86400)])
+def test_a_unit_settles_a_spreadsheets_dates(read, column, delay):
+    first, second = read(f"{column},event\n45365.6250115741,a\n45365.6250347222,b")[0].events
+    assert second.time - first.time == pytest.approx(delay, rel=1e-4)
+
+
 def test_episodes_are_kept_apart_and_ties_keep_their_order(read):
     episodes = read("episode,time,event\ny,5,b\nx,1,c\ny,5,a\ny,2,c")
     assert [(each.name, [event.name for event in each.events]) for each in episodes] == [
@@ -96,6 +102,7 @@ def test_episodes_are_kept_apart_and_ties_keep_their_order(read):
         ("time,event\n24-03-14 10:00,a", "line 2.*no clear year"),
         ("time,event\n2024-03-14 10:00Z,a\n2024-03-14 11:00,b", "line 3.*zone"),
         ("time,event\n23:59:59,a\n00:00:01,b", "line 3.*next day"),
+        ("time,event\n45365.6250115741,a\n45365.6250347222,b", "line 2.*time_s or time_days"),
         ("time,event\n10:30,a", "line 2.*hours or minutes"),
         ("time,event\n1710374400000,a", "line 2.*time_ms"),
         ("episode,time,event\nx,1,a\n,2,b", "line 3.*no episode"),

@@ -3,7 +3,8 @@
 from anticip_ros.errors import InputError, not_found
 from anticip_ros.perception.detectors.base import Detector
 from anticip_ros.perception.detectors.changes import Change, Jump, Number
-from anticip_ros.perception.detectors.levels import Bands, Command, Edge, Flag, Threshold
+from anticip_ros.perception.detectors.edges import Edge, Flag
+from anticip_ros.perception.detectors.levels import Bands, Command, Threshold
 from anticip_ros.perception.detectors.timing import Message, Silence
 
 __all__ = ["DETECTORS", "IMPLIED_BY_KEY", "Detector", "detector_type"]

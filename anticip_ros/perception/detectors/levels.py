@@ -1,4 +1,4 @@
-"""Detectors that say which band a signal is in: thresholds, bands, edges and commands."""
+"""Detectors that say which band a signal is in: thresholds, bands and commands."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from anticip_ros.errors import InputError, not_found
+from anticip_ros.errors import InputError
 from anticip_ros.perception.detectors.base import FAR, Detector
 from anticip_ros.perception.detectors.noise import Noise
 from anticip_ros.perception.detectors.timing import Stream
@@ -221,69 +221,3 @@ class Command(Bands):
         if self._stream.resumes(time) and self._low <= value <= self._high:
             self._enter(self._rest)
         return Levels.update(self, value, time)
-
-
-@dataclass
-class Edge(Detector):
-    """`name` when the value becomes true (not zero, not empty), and `ends` when it is false again.
-
-    `edge: falling` swaps the two, and `edge: both` gives `name` each time.
-    """
-
-    edge: str = "rising"
-    ends: str = ""
-    dwell: float = 0.0
-
-    def __post_init__(self) -> None:
-        self.refuse_negative("dwell")
-        names = {
-            "rising": (self.ends, self.name),
-            "falling": (self.name, self.ends),
-            "both": (self.name, self.name),
-        }
-        if self.edge not in names:
-            raise not_found("edge", self.edge, names)
-        self._names = names[self.edge]
-        self._state = False
-
-    @property
-    def events(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(filter(None, self._names)))
-
-    @property
-    def states(self) -> tuple[str, ...]:
-        return self.events if len(self.events) == 2 else ()
-
-    def start(self, value: Any, time: float) -> None:
-        self._state = bool(value)
-
-    def update(self, value: Any, time: float) -> str | None:
-        if bool(value) == self._state:
-            self.deadline = math.inf
-        elif not self.dwell:
-            return self.expire(time)
-        elif self.deadline == math.inf:
-            self.deadline = time + self.dwell
-        return None
-
-    def expire(self, time: float) -> str | None:
-        self._state = not self._state
-        return self._names[self._state] or None
-
-
-@dataclass
-class Flag(Edge):
-    """An edge of a topic that may be a contact: if it only ever streams true, silence is false."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._stream: Stream | None = Stream()
-
-    def update(self, value: Any, time: float) -> str | None:
-        event = super().update(value, time)
-        if not value:
-            self._stream = None
-        elif self._stream and self._state:
-            self._stream.resumes(time)
-            self.deadline = self._stream.breaks_at
-        return event

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from anticip_ros.errors import InputError
 
+SIGNS_OF_DAMAGE = struct.error, AttributeError, LookupError, TypeError, ValueError, RecursionError
+
 
 class DamageError(Exception):
     """A file is not what its format says. `naming` adds the file's name."""
@@ -20,5 +22,5 @@ def naming(file: Path) -> Iterator[None]:
         yield
     except (DamageError, InputError, sqlite3.Error) as error:
         raise InputError(f"Cannot read {file}: {str(error).rstrip('.')}.") from error
-    except (struct.error, LookupError, TypeError, ValueError, RecursionError) as error:
+    except SIGNS_OF_DAMAGE as error:
         raise InputError(f"Cannot read {file}: it is damaged ({error!r}).") from error

@@ -10,7 +10,7 @@ from anticip_ros.errors import InputError
 from anticip_ros.storage.bags.cdr import compile_decoder
 from anticip_ros.storage.bags.compression import ZSTD_MAGIC, decompress
 from anticip_ros.storage.bags.container import Channel
-from anticip_ros.storage.bags.definitions import Definitions, store_of
+from anticip_ros.storage.bags.definitions import Definitions
 
 Decode = Callable[[bytes], Any]
 
@@ -47,8 +47,7 @@ class Decoder:
 
 def _ways(channel: Channel, definitions: Definitions) -> Iterator[Decode]:
     name = channel.type_name
-    for types in definitions.candidates(channel):
-        store = store_of(types)
+    for store in definitions.candidates(channel):
         if channel.encoding == "cdr":
             yield compile_decoder(store, name)
             yield partial(store.deserialize_cdr, typename=name)  # For big-endian messages.

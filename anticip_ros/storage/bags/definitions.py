@@ -37,9 +37,9 @@ class Definitions:
                 self._files[f"{file.parent.parent.name}/msg/{file.stem}"] = file
                 self._files.setdefault(file.stem, file)
 
-    def candidates(self, channel: Channel) -> Iterator[dict[str, Any]]:
+    def candidates(self, channel: Channel) -> Iterator["Typestore"]:
         """The layouts that the channel's messages may have, the likeliest first."""
-        from rosbags.typesys import TypesysError
+        from rosbags.typesys import Stores, TypesysError, get_typestore
 
         embedded: list[dict[str, Any]] = [{}]
         if channel.definition:
@@ -51,7 +51,10 @@ class Definitions:
                 types = self._gather(channel.type_name, known, distro)
                 if types and types not in seen:
                     seen.append(types)
-                    yield types
+                    store = get_typestore(Stores.EMPTY)
+                    with suppress(TypesysError):  # It may name two fields alike.
+                        store.register(types)
+                        yield store
 
     def _gather(self, type_name: str, embedded: dict[str, Any], distro: str) -> dict[str, Any]:
         """The type and all that it contains, or nothing if one of them is unknown."""
@@ -77,14 +80,6 @@ class Definitions:
                 filter(Path.is_file, installed), None
             )
         return file and _read_msg_file(file, name)
-
-
-def store_of(types: dict[str, Any]) -> "Typestore":
-    from rosbags.typesys import Stores, get_typestore
-
-    store = get_typestore(Stores.EMPTY)
-    store.register(types)
-    return store
 
 
 def _read_msg_file(file: Path, type_name: str) -> Any:

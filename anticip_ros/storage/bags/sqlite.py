@@ -3,10 +3,11 @@
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing
+from operator import index
 from pathlib import Path
 
 from anticip_ros.storage.bags.container import Channel, Container, full_type_name, offers_latching
-from anticip_ros.storage.bags.damage import naming
+from anticip_ros.storage.bags.damage import DamageError, naming
 from anticip_ros.storage.bags.ordering import Record, Run, goes_back
 
 MAGIC = b"SQLite format 3\0"
@@ -25,7 +26,7 @@ class SqliteFile(Container):
                 definitions = dict(database.execute(query).fetchall())
             for topic in map(dict, database.execute("SELECT * FROM topics")):
                 self.channels[topic["id"]] = Channel(
-                    topic["name"],
+                    str(topic["name"]),
                     full_type_name(topic["type"]),
                     topic.get("serialization_format") or "cdr",
                     definitions.get(topic["type"], ""),
@@ -36,19 +37,25 @@ class SqliteFile(Container):
                 database.execute(f"SELECT {end}(timestamp) FROM messages").fetchone()[0]
                 for end in ("MIN", "MAX")
             )
-        self.span = None if first is None else (first, last)
+        self.span = None if first is None else (index(first), index(last))
 
     def runs(self, wanted: Collection[int]) -> list[Run]:
-        return [Run(self.span[0], self._records(wanted))] if self.span and wanted else []
+        return (
+            [Run(self.span[0], self._records(wanted, *self.span))] if self.span and wanted else []
+        )
 
-    def _records(self, wanted: Collection[int]) -> Iterator[Record]:
+    def _records(self, wanted: Collection[int], first: int, last: int) -> Iterator[Record]:
         with naming(self.original), self._connect() as database:
             self.goes_back = goes_back(_probes(database))
-            yield from database.execute(
+            for record in database.execute(
                 "SELECT timestamp, topic_id, data FROM messages"
                 f" WHERE topic_id IN ({','.join('?' * len(wanted))}) ORDER BY timestamp, id",
                 list(wanted),
-            )
+            ):
+                # sqlite has no checksums, and hands back whatever a damaged page holds.
+                if not first <= record[0] <= last or record[1] not in wanted:
+                    raise DamageError("its index does not match its messages")
+                yield record
 
     def _connect(self) -> closing[sqlite3.Connection]:
         # Without `immutable`, sqlite may write files beside the bag.
@@ -58,7 +65,6 @@ class SqliteFile(Container):
 
 def _probes(database: sqlite3.Connection) -> Iterator[Record]:
     (last,) = database.execute("SELECT MAX(id) FROM messages").fetchone()
+    query = "SELECT timestamp, topic_id, x'' FROM messages WHERE id = ?"
     for row in range(1, last + 1, last // PROBES + 1):
-        yield from database.execute(
-            "SELECT timestamp, topic_id, x'' FROM messages WHERE id = ?", (row,)
-        )
+        yield from database.execute(query, (row,)).fetchall()

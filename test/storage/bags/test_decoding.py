@@ -1,10 +1,8 @@
-import sqlite3
 import struct
-from contextlib import closing
 
 import numpy as np
 import pytest
-from bag_support import BOOL, STRING
+from bag_support import BOOL, humble_bag
 from hypothesis import given
 from hypothesis import strategies as st
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
@@ -15,18 +13,6 @@ from anticip_ros.storage.bags.cdr import CODES, compile_decoder
 
 CDR = b"\0\1\0\0"
 BUMP = "acme_msgs/msg/Bump"
-
-
-def humble_bag(folder, *messages):
-    """A bag with no type definitions, of (topic, type, bytes)."""
-    with BagWriter(folder, "sqlite3") as bag:
-        for time, (topic, _, data) in enumerate(messages):
-            bag.write(topic, STRING, time, bytes(data))
-    with closing(sqlite3.connect(next(folder.glob("*.db3")))) as database, database:
-        database.execute("DROP TABLE message_definitions")
-        for topic, type_name, _ in messages:
-            database.execute("UPDATE topics SET type = ? WHERE name = ?", (type_name, topic))
-    return folder
 
 
 @pytest.mark.parametrize("distro", ["ROS2_HUMBLE", "ROS2_JAZZY"])
@@ -66,6 +52,14 @@ def test_an_unknown_type_matters_only_when_it_is_wanted(tmp_path, monkeypatch):
         assert next(read_bag(bag, msg_paths=[path])).message.at.x == 0.5
     monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path / "install"))
     assert next(read_bag(bag)).message.side == 1
+
+
+@pytest.mark.parametrize("definition", ["int8 class\nint8 class_", "wstring text"])
+def test_a_definition_that_cannot_be_used_is_named(tmp_path, definition):
+    (tmp_path / "Bump.msg").write_text(definition)
+    bag = humble_bag(tmp_path / "bag", ("/bump", BUMP, CDR + bytes(2)))
+    with pytest.raises(InputError, match=f"no usable definition of {BUMP}"):
+        list(read_bag(bag, msg_paths=[tmp_path]))
 
 
 def test_messages_that_do_not_decode_are_counted(tmp_path, capsys):

@@ -262,3 +262,25 @@ def test_a_folder_of_recordings_is_not_taken_for_one(tmp_path):
     shutil.copy(folder / "monday.mcap", tmp_path)
     with pytest.raises(InputError, match=r"folder of bags.*/monday .*/tuesday .*/monday\.mcap"):
         Bag(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE messages SET timestamp = NULL WHERE id = 2",
+        "UPDATE messages SET timestamp = 'x' WHERE id = 2",
+        "UPDATE messages SET data = NULL WHERE id = 2",
+        "UPDATE topics SET type = NULL",
+    ],
+)
+def test_a_database_with_nonsense_in_a_cell_is_refused(tmp_path, damage):
+    file = record_numbers(tmp_path / "bag", 3, "sqlite3")
+    with closing(sqlite3.connect(file)) as database:
+        for table in ("messages", "topics"):  # A copy has no constraints.
+            database.executescript(
+                f"CREATE TABLE copy AS SELECT * FROM {table}; DROP TABLE {table};"
+                f" ALTER TABLE copy RENAME TO {table};"
+            )
+        database.executescript(damage)
+    with pytest.raises(InputError, match=r"bag\.db3: it is damaged"):
+        numbers_in(file)
