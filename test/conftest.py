@@ -1,8 +1,12 @@
 import signal
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+# Ubuntu 22.04's pytest has no `pythonpath` setting.
+sys.path[:0] = map(str, Path(__file__).resolve().parents[:2])
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
