@@ -1,6 +1,7 @@
 """What the launch files share. Only they import this, since it needs `launch`."""
 
 from collections.abc import Mapping
+from signal import SIGTERM
 from typing import Any, NamedTuple
 
 from launch import LaunchDescription
@@ -8,6 +9,8 @@ from launch.actions import DeclareLaunchArgument
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+
+from anticip_ros.nodes.tether import tether
 
 
 class Argument(NamedTuple):
@@ -36,6 +39,8 @@ def launch_node(
         executable=executable,
         namespace=LaunchConfiguration("namespace"),
         parameters=[values],
+        # On SIGTERM, launch ends without stopping its children, and an armed robot would drive on.
+        prefix=" ".join(tether(SIGTERM)),
         output="screen",
         on_exit=fail_if_it_failed,
     )

@@ -10,6 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from anticip_ros.nodes.tether import tether
+
 GRACE = 10.0
 """Seconds that a process has to save and end."""
 LOG_LINES_SHOWN = 8
@@ -27,8 +29,7 @@ class Process:
 
     @property
     def tethered_command(self) -> list[str]:
-        """The kernel sends the stop signal when the parent dies, even of SIGKILL."""
-        return ["setpriv", "--pdeathsig", self.stop_signal.name, "--", *self.command]
+        return [*tether(self.stop_signal), *self.command]
 
 
 @contextmanager

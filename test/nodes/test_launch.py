@@ -1,5 +1,6 @@
 """The launch files, under the real `launch`, on a colcon build of this checkout."""
 
+import signal
 from functools import partial
 
 import pytest
@@ -23,7 +24,7 @@ def launch(ros, tmp_path_factory):
 
 def test_the_robot_observes_in_its_namespace_until_armed_and_saves(ros, launch, tmp_path):
     config, model = tmp_path / "my robot.yaml", tmp_path / "model"
-    config.write_text("cruise: {linear: 0.1}")
+    config.write_text("cruise: {linear: 0.1}\nsafety: {node_timeout: 30}")
     speeds = ros.record("/robot1/cmd_vel", Twist, lambda twist: twist.linear.x)
     acting = ros.reports(messages.ACTING, "/robot1")
     ros.clock()
@@ -37,6 +38,18 @@ def test_the_robot_observes_in_its_namespace_until_armed_and_saves(ros, launch, 
     assert program.stop() == 0
     wait_for(lambda: speeds[-1].value == 0)
     assert model.exists()
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_the_robot_stops_and_saves_when_launch_is_killed(ros, launch, tmp_path, number):
+    config, model = tmp_path / "robot.yaml", tmp_path / "model"
+    config.write_text("cruise: {linear: 0.1}\nsafety: {node_timeout: 30}")
+    speeds = ros.record("cmd_vel", Twist, lambda twist: twist.linear.x)
+    program = launch("robot.launch.py", config=config, model=model)
+    ros.call("anticip/arm", True)
+    wait_for(lambda: speeds)
+    program.stop(number)
+    wait_for(lambda: speeds[-1].value == 0 and model.exists())
 
 
 def test_the_robot_needs_no_arguments(ros, launch):
