@@ -15,7 +15,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.watchdog import Alarm, alarms_in, calibrate
+from anticip_ros.core.watchdog import Alarm, Watchdog, alarms_in, note_resolutions
 from anticip_ros.perception.config import PerceptionConfig
 from anticip_ros.perception.perception import Perception
 from anticip_ros.storage.event_log import Episode
@@ -34,8 +34,8 @@ class Score:
     false_alarms: list[Alarm] = field(default_factory=list)
     healthy_seconds: float = 0.0
 
-    def add(self, model, episode, fault=None, onset=None):
-        alarms = alarms_in(model, episode)
+    def add(self, watchdog, episode, fault=None, onset=None):
+        alarms = alarms_in(watchdog, episode)
         healthy_until = onset if fault else episode.end
         self.healthy_seconds += healthy_until - episode.start
         self.false_alarms += [alarm for alarm in alarms if alarm.time < healthy_until]
@@ -68,13 +68,13 @@ class Score:
 
 
 def learned(episode):
-    """What `anticip learn` does with one recording, and the perception that `check` then uses."""
+    """The watchdog and the perception that `anticip check` has after `learn` on one recording."""
     model = Anticipator()
     for event in episode.events:
         model.observe(*event)
     model.advance(episode.end)
-    calibrate(model, [episode])
-    return model, replace(PerceptionConfig(), steady=episode.steady)
+    note_resolutions(model, episode.resolutions)
+    return Watchdog(model), replace(PerceptionConfig(), steady=episode.steady)
 
 
 def perceived(config, robot, seed, seconds, *fault):
@@ -89,15 +89,15 @@ def on_generated(seeds, healthy_seconds=1200, cases=3):
     score = Score()
     for seed in seeds:
         robot, chance = Robot.draw(seed), random.Random(seed)
-        model, config = learned(perceived(None, robot, seed, LEARNING_SECONDS))
-        score.add(model, perceived(config, robot, (seed, "healthy"), healthy_seconds))
+        watchdog, config = learned(perceived(None, robot, seed, LEARNING_SECONDS))
+        score.add(watchdog, perceived(config, robot, (seed, "healthy"), healthy_seconds))
         for case in range(cases):
             dead = f"dead_{chance.choice(sorted(robot.rates))}"
             for fault in ("stalled_wheels", "doubled_delay", dead):
                 onset = chance.uniform(5, 25)
                 seconds = onset + TIME_TO_CATCH[fault.partition("_")[0]] + 3
                 episode = perceived(config, robot, (seed, fault, case), seconds, fault, onset)
-                score.add(model, episode, fault, onset)
+                score.add(watchdog, episode, fault, onset)
     return score
 
 
@@ -106,11 +106,11 @@ def on_gazebo(folder):
     faults = json.loads((folder / "faults.json").read_text())
     score = Score()
     for teacher in (name for name, entry in faults.items() if not entry["fault"]):
-        model, config = learned(*read_episodes([folder / teacher], PerceptionConfig()))
+        watchdog, config = learned(*read_episodes([folder / teacher], PerceptionConfig()))
         for name, entry in faults.items():
             if name != teacher:
                 (episode,) = read_episodes([folder / name], config)
-                score.add(model, episode, entry["fault"], entry["time"])
+                score.add(watchdog, episode, entry["fault"], entry["time"])
     return score
 
 

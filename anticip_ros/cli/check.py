@@ -7,7 +7,7 @@ import sys
 
 from anticip_ros.cli.shared import add_recording_arguments, episodes_of
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.watchdog import alarms_in
+from anticip_ros.core.watchdog import Watchdog, alarms_in
 from anticip_ros.report.text import printable
 from anticip_ros.storage.resuming import as_learned, perception_of
 
@@ -23,11 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     model = Anticipator.load(arguments.model)
-    found = []
+    watchdog, found = Watchdog(model), []
     names: set[str] = set()
     for recorded in episodes_of(arguments.inputs, perception_of(model), arguments):
         episode = as_learned(model, recorded)
-        found += [(episode.name, alarm) for alarm in alarms_in(model, episode)]
+        found += [(episode.name, alarm) for alarm in alarms_in(watchdog, episode)]
         names.update(name for name, _ in episode.events)
     if arguments.json:
         alarms = [dataclasses.asdict(alarm) | {"episode": name} for name, alarm in found]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from anticip_ros.cli.shared import add_recording_arguments, progress_bar
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.watchdog import calibrate
+from anticip_ros.core.watchdog import note_resolutions
 from anticip_ros.errors import InputError
 from anticip_ros.report.text import printable
 from anticip_ros.storage.config import load_config
@@ -15,7 +15,6 @@ from anticip_ros.storage.recordings import Episode, read_episodes
 from anticip_ros.storage.resuming import as_learned, note_steady, perception_of, resumed
 
 EVENTS_PER_UPDATE = 1000
-MOST_EVENTS_TO_CALIBRATE = 100_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +39,6 @@ def run(arguments: argparse.Namespace) -> int:
     # Which topics are steady is learned too, so it must not shape the events that we learn from.
     perception = dataclasses.replace(perception_of(model), steady={})
     events = episodes = 0
-    healthy: list[Episode] = []
     with progress_bar("Reading", "Learning") as progress:
         for episode in read_episodes(
             arguments.inputs,
@@ -52,16 +50,14 @@ def run(arguments: argparse.Namespace) -> int:
         ):
             episode = as_learned(model, episode)
             _learn(model, episode, lambda share: progress(share, 1))
-            if events < MOST_EVENTS_TO_CALIBRATE:
-                healthy.append(episode)
             events, episodes = events + len(episode.events), episodes + 1
+            note_resolutions(model, episode.resolutions)
             note_steady(model, episode.steady)
     if not events:
         raise InputError(
             f"There are no events in {', '.join(arguments.inputs)}, so no model was written."
             " For a bag, `anticip init` writes a config in which to say what is an event."
         )
-    calibrate(model, healthy)
     model.learning = was_learning
     model.save(arguments.output)
     print(

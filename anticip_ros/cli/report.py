@@ -5,7 +5,7 @@ from pathlib import Path
 
 from anticip_ros.cli.shared import add_recording_arguments, episodes_of
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.watchdog import alarms_in
+from anticip_ros.core.watchdog import Watchdog, alarms_in
 from anticip_ros.errors import InputError
 from anticip_ros.report.charts import timeline
 from anticip_ros.report.page import render_page
@@ -27,7 +27,8 @@ def run(arguments: argparse.Namespace) -> int:
     _refuse_other_than_a_page(Path(arguments.output))
     recorded = episodes_of(arguments.inputs, perception_of(model), arguments)
     episodes = (as_learned(model, each) for each in recorded)
-    timelines = [timeline(episode, alarms_in(model, episode)) for episode in episodes]
+    watchdog = Watchdog(model)
+    timelines = [timeline(episode, alarms_in(watchdog, episode)) for episode in episodes]
     page = render_page(model, Path(arguments.model).name, timelines)
     with replacing(arguments.output) as file:
         file.write(page.encode())

@@ -10,12 +10,9 @@ from os import PathLike
 from types import MappingProxyType
 from typing import Any
 
-from anticip_ros.core.events import (
-    MAX_NAME_LENGTH,
-    MAX_TIME,
-    Event,
-    is_derived,
-)
+from anticip_ros.checks import checked_names
+from anticip_ros.core.events import MAX_TIME, Event, check_name, checked_time
+from anticip_ros.core.journal import Journal
 from anticip_ros.core.method import Method
 from anticip_ros.core.results import CalibrationBin, DelayDistribution, Expectation, Link, Relation
 from anticip_ros.errors import InputError, not_found
@@ -36,7 +33,7 @@ class Anticipator:
     """
 
     def __init__(self, method: str = "default", **settings: Any) -> None:
-        if method not in METHODS:
+        if not isinstance(method, str) or method not in METHODS:
             raise not_found("method", method, METHODS)
         kind = getattr(import_module(f"anticip_ros.core.{method}.method"), METHODS[method])
         known = [field.name for field in dataclasses.fields(kind.settings_type)]
@@ -47,14 +44,19 @@ class Anticipator:
         self.method: Method = kind(kind.settings_type(**settings))
         self.metadata: dict[str, Any] = {}
         """JSON values that are saved with the model, such as its perception settings."""
+        self.journal = Journal()
         self._now = -math.inf
         self._counts: dict[str, int] = {}
 
     def observe(self, event: str, time: float) -> tuple[Event, ...]:
         """Take in an event. Returns the omissions that fell due before it, and what it derives."""
-        if event not in self._counts:
-            self._check_new_name(event)
+        if not isinstance(event, str) or event not in self._counts:
+            self._check_room([event])
         derived = self.advance(time)
+        if self.method.learning:
+            self.journal.add(event, self._now)
+        else:
+            self.journal.break_off()
         self._counts[event] = self._counts.get(event, 0) + self.method.learning
         if self.method.is_salient(event):
             derived += self._process(event, self._now, self._now)
@@ -63,7 +65,8 @@ class Anticipator:
 
     def advance(self, time: float) -> tuple[Event, ...]:
         """Let time pass. Returns the omissions that fell due, and the sequences that they end."""
-        time = self._checked_time(time)
+        if type(time) is not float or time < self._now or not -MAX_TIME <= time <= MAX_TIME:
+            time = checked_time(time, self._now)  # The usual time is spared the call.
         derived: tuple[Event, ...] = ()
         while omission := self.method.omissions.pop_due(time):
             self.method.pass_time(omission.time)
@@ -89,17 +92,18 @@ class Anticipator:
         self.method.new_episode()
         self.method.memory.clear()
         self.method.omissions.clear()
+        self.journal.break_off()
         self._now = -math.inf
 
     def probability(self, event: str, within: float) -> float:
         """The chance of at least one `event` in (now, now + within]; 0 for a name never seen."""
-        if not within >= 0:
+        if not isinstance(within, (float, Real)) or not float(within) >= 0:
             raise InputError(f"`within` must be zero or more seconds, not {within!r}.")
-        return self.method.probability(event, self._now, within)
+        return self.method.probability(_text(event), self._now, within)
 
     def surprise(self, event: str, time: float) -> float:
         """The bits that `event` would carry as the next event, at `time`. Ask, then observe."""
-        return self.method.surprise(event, self._checked_time(time))
+        return self.method.surprise(_text(event), checked_time(time, self._now))
 
     def expectations(self) -> list[Expectation]:
         """What is still to come because of what has happened, the soonest first."""
@@ -113,11 +117,11 @@ class Anticipator:
 
     def relation(self, cause: str, effect: str) -> Relation:
         """Tau and kappa of any pair, linked or not."""
-        return self.method.relation(cause, effect)
+        return self.method.relation(_text(cause), _text(effect))
 
     def delay_distribution(self, cause: str, effect: str) -> DelayDistribution:
         """The whole distribution of a link's delay."""
-        distribution = self.method.delay_distribution(cause, effect)
+        distribution = self.method.delay_distribution(_text(cause), _text(effect))
         if distribution is None:
             pairs = (f"{link.cause} -> {link.effect}" for link in self.links())
             raise not_found("link", f"{cause} -> {effect}", pairs)
@@ -129,10 +133,9 @@ class Anticipator:
 
     def declare(self, actions: Iterable[str] = (), rewarded: Iterable[str] = ()) -> None:
         """Name the events that are actions or carry a reward: saliency always lets them through."""
-        for action in actions:
-            if action not in self._counts:
-                self._check_new_name(action)
-            self.method.actions.add(action)
+        actions, rewarded = checked_names("actions", actions), checked_names("rewarded", rewarded)
+        self._check_room(actions)
+        self.method.actions.update(actions)
         self.method.rewarded.update(rewarded)
 
     @property
@@ -178,6 +181,7 @@ class Anticipator:
             "sequences": method.sequences.state(),
             "omissions": method.omissions.state(),
             "learned": method.state(),
+            "journal": self.journal.state(),
         }
 
     @classmethod
@@ -185,34 +189,31 @@ class Anticipator:
         model = cls(state["method"], **state["settings"])
         model.metadata, model._now, model._counts = state["metadata"], state["now"], state["counts"]
         model.learning = state["learning"]
-        model.declare(state["actions"], state["rewarded"])
+        model.method.actions, model.method.rewarded = set(state["actions"]), set(state["rewarded"])
         model.method.memory.restore(state["memory"])
         model.method.sequences.restore(state["sequences"])
         model.method.omissions.restore(state["omissions"])
         model.method.restore(state["learned"])
+        if "journal" in state:  # The first models had none.
+            model.journal.restore(state["journal"])
         return model
 
-    def _checked_time(self, time: float) -> float:
-        if not isinstance(time, (float, Real)):
-            raise InputError(f"A time is a number of seconds, not {time!r:.60}.")
-        if not -MAX_TIME <= time <= MAX_TIME:
-            raise InputError(f"Time {time!r} is not within {MAX_TIME:g} s of zero. Give seconds.")
-        if time < self._now:
-            raise InputError(
-                f"Time {time!r} is before {self._now!r}, which has passed."
-                " Give events in order, or call new_episode() when the clock starts again."
-            )
-        return float(time)
+    def _check_room(self, new: Iterable[str]) -> None:
+        """Refuse bad names, and more than a model holds. A declared action has its place."""
+        actions = self.method.actions
+        taken = len(self._counts) + sum(action not in self._counts for action in actions)
+        for event in new:
+            check_name(event)
+            if event not in self._counts and event not in actions:
+                if taken >= (most := self.method.max_event_types):
+                    raise InputError(
+                        f"{event!r} is one more than the {most} event types that a model holds."
+                        " Keep values such as counters and ids out of event names."
+                    )
+                taken += 1
 
-    def _check_new_name(self, event: str) -> None:
-        if not isinstance(event, str) or not 0 < len(event) <= MAX_NAME_LENGTH:
-            raise InputError(
-                f"An event's name is text of 1 to {MAX_NAME_LENGTH} characters, not {event!r:.60}."
-            )
-        if is_derived(event):
-            raise InputError(f"{event!r} is a name that the model derives itself. Rename it.")
-        if len(self._counts) >= (most := self.method.max_event_types):
-            raise InputError(
-                f"{event!r} is one more than the {most} event types that a model holds."
-                " Keep values such as counters and ids out of event names."
-            )
+
+def _text(name: str) -> str:
+    if not isinstance(name, str):
+        raise InputError(f"An event's name is text, not {name!r:.60}.")
+    return name

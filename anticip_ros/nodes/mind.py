@@ -32,10 +32,10 @@ class Mind:
         if event.name == BREAK:
             self.new_episode()
             return ()
-        if self.vigil:
-            self.vigil.see(event)
-        self._set_learning()
         try:
+            if self.vigil:
+                self.vigil.see(event)
+            self._set_learning()
             derived = self._learner.observe(*event)
         except InputError:
             self.refused["the model holds no more event types"] += 1
@@ -46,7 +46,7 @@ class Mind:
     def advance(self, time: float) -> tuple[Event, ...]:
         if time <= self.model.now:
             return ()
-        if self.vigil:
+        if self.vigil and time >= self.vigil.now:  # It also sees what the model has no room for.
             self.vigil.wait_until(time, keep_faults=not self.learn_faults)
         self._set_learning()
         return self._learner.advance(time)

@@ -11,6 +11,8 @@ SURE = 0.98
 """A link with less confidence may only have been lucky so far, and must learn from a lone miss."""
 SHOWN_FOR = 10.0
 """Seconds for which an alarm is shown, if nothing will tell us that its fault is over."""
+REPLAYED_AT_ONCE = 500
+"""Events of the model's journal, in one update: some milliseconds of the robot's thread."""
 
 
 class Vigil(Watchdog):
@@ -56,34 +58,25 @@ class Vigil(Watchdog):
 
     def update(self) -> None:
         """Take up what the model has learned, but not the run of misses that may be a fault."""
-        before = self._promises.of_cause
-        self.refresh(self._model)
-        for cause, effect in self._missing:
-            if effect not in self._accepted:
-                promises = self._promises.of_cause[cause]
-                promises[:] = [each for each in promises if each.effect != effect]
-                promises += [each for each in before[cause] if each.effect == effect]
+        suspect = [pair for pair in self._missing if pair[1] not in self._accepted]
+        self.refresh(self._model, keep=suspect, most_events=REPLAYED_AT_ONCE)
 
     def on_outcome(self, key: Key, delay: float | None) -> None:
-        cause, effect, state = key
+        cause, effect, _ = key
         run = self._missing.pop((cause, effect), 0) + 1
         if delay is None:
             self._missing[cause, effect] = run
             # The model would give a link up sooner than its run of misses makes an alarm.
-            for promise in self._promises.of_cause[cause]:
-                if promise.effect == effect and effect not in self._accepted:
-                    patience = self._promises.norm(promise, state).misses_to_alarm
-                    if run >= max(2, patience / 2):
-                        self.held_back.add(effect)
-                        self._on_time[effect] = 0
+            if effect not in self._accepted and run >= max(2, self.misses_to_alarm(key) / 2):
+                self.held_back.add(effect)
+                self._on_time[effect] = 0
         if effect in self._on_time:
             self._on_time[effect] = 0 if delay is None else self._on_time[effect] + 1
 
     def accept(self) -> None:
         """Let the model learn what raised the alarms, and raise no more of them meanwhile."""
         changed = self.held_back | self.faults.keys()
-        records = self._model.metadata.get("watchdog", ())
-        self._model.metadata["watchdog"] = [each for each in records if each[1] not in changed]
+        self.accept_change(self._model, sorted(changed))
         self._accepted |= changed
         self._ended |= dict.fromkeys(self.faults)
         self.faults.clear()

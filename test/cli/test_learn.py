@@ -69,10 +69,6 @@ def test_a_bag_and_its_printed_events_teach_the_same(bags, learn, tmp_path, caps
 def test_going_on_from_a_model_equals_learning_all_at_once(bags, learn, config):
     at_once = learn(*bags, name="all.model", config=config)
     in_steps = learn(*bags[1:], "--from", learn(bags[0], config=config))
-    for path in (at_once, in_steps):  # The watchdog's records are of the links at each step.
-        model = Anticipator.load(path)
-        del model.metadata["watchdog"]
-        model.save(path)
     assert in_steps.read_bytes() == at_once.read_bytes()
 
 

@@ -101,6 +101,7 @@ def test_a_loaded_model_goes_on_exactly_as_the_saved_one(settings, tmp_path_fact
     loaded = Anticipator.load(path)
     assert play(loaded, calls[cut:]) == play(model, calls[cut:])
     assert answers(loaded) == answers(model)
+    assert list(loaded.journal.entries()) == list(model.journal.entries())
 
 
 @both_methods
@@ -123,6 +124,8 @@ def test_asking_changes_nothing(settings, calls):
         ("new", 1.7e12, "Give seconds"),
         (FOOD, -1.0, "new_episode"),
         (FOOD, "12", "number"),
+        (FOOD, True, "number"),
+        ([FOOD], 5000.0, "name is text"),
         ("", 5000.0, "name is text"),
         (7, 5000.0, "name is text"),
         ("x" * (MAX_NAME_LENGTH + 1), 5000.0, "name is text"),
@@ -151,6 +154,41 @@ def test_too_many_types_are_refused_and_known_ones_still_taken(settings):
     model.observe("id0", 1.0)
     assert model.counts["id0"] == 2
     assert "one more" not in model.counts
+
+
+@both_methods
+def test_a_declared_action_keeps_its_place_in_a_full_model(settings, tmp_path):
+    model = Anticipator(**settings)
+    model.declare(["press"])
+    for number in range(model.method.max_event_types - 1):
+        model.observe(f"id{number}", 0.0)
+    with pytest.raises(InputError, match="event types"):
+        model.observe("one more", 0.0)
+    model.save(tmp_path / "full")
+    loaded = Anticipator.load(tmp_path / "full")
+    loaded.observe("press", 1.0)
+    assert loaded.counts["press"] == 1
+
+
+@both_methods
+@pytest.mark.parametrize(
+    "call",
+    [
+        ("probability", None, 1.0),
+        ("probability", FOOD, None),
+        ("probability", FOOD, math.nan),
+        ("surprise", [FOOD], 1.0),
+        ("relation", LIGHT, 3),
+        ("declare", "press"),
+        ("declare", ["press"], [1, FOOD]),
+        ("declare", ["press", "missed(x)"]),
+    ],
+)
+def test_a_bad_question_or_declaration_is_refused(settings, call):
+    model = Anticipator(**settings)
+    with pytest.raises(InputError):
+        play(model, [call])
+    assert model.method.actions == model.method.rewarded == set()
 
 
 @both_methods

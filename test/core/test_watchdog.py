@@ -1,11 +1,17 @@
+import math
 import random
+import tracemalloc
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from anticip_ros import Anticipator
+from anticip_ros.core import journal
 from anticip_ros.core.events import Event
-from anticip_ros.core.watchdog import Watchdog, alarms_in, calibrate
+from anticip_ros.core.watchdog import Watchdog, alarms_in, note_resolutions
 from anticip_ros.errors import InputError
+from anticip_ros.experiments.runs import feed
 from anticip_ros.storage.event_log import Episode
 from benchmarks.watchdog import on_generated
 
@@ -28,9 +34,13 @@ def learned(healthy, calibrated=True):
     model = Anticipator()
     for event in healthy.events:
         model.observe(*event)
-    if calibrated:
-        calibrate(model, [healthy])
+    if not calibrated:  # As for a link whose trials have all left the journal.
+        model.journal = journal.Journal()
     return model
+
+
+def checked(model, recording):
+    return alarms_in(Watchdog(model), recording)
 
 
 def feeding(chance):
@@ -45,6 +55,10 @@ def driving(chance):
     ]
 
 
+def slowly_driving(chance):
+    return [(name, at + 0.17 * name.startswith("odom")) for name, at in driving(chance)]
+
+
 @pytest.fixture(scope="module", params=[True, False], ids=["calibrated", "links only"])
 def feeder(request):
     return learned(trials(60, feeding), request.param)
@@ -56,16 +70,16 @@ def robot(request):
 
 
 def kinds(model, *events):
-    return [(alarm.kind, alarm.event) for alarm in alarms_in(model, episode(*events))]
+    return [(alarm.kind, alarm.event) for alarm in checked(model, episode(*events))]
 
 
 def test_healthy_runs_raise_no_alarm(feeder, robot):
-    assert alarms_in(feeder, trials(300, feeding, seed=1)) == []
-    assert alarms_in(robot, trials(300, driving, seed=1)) == []
+    assert checked(feeder, trials(300, feeding, seed=1)) == []
+    assert checked(robot, trials(300, driving, seed=1)) == []
 
 
 def test_a_missing_event_is_reported_within_a_second_with_its_cause(feeder):
-    (alarm,) = alarms_in(feeder, episode(("light", 100)))
+    (alarm,) = checked(feeder, episode(("light", 100)))
     assert (alarm.kind, alarm.event, alarm.cause, alarm.cause_time) == (
         "missing",
         "food",
@@ -90,7 +104,7 @@ def test_overlapping_trials_each_get_their_own_effect(feeder):
 
 def test_the_wait_for_the_next_trial_promises_nothing():
     rounds = [(name, 20.0 * n + at) for n in range(60) for name, at in feeding(random.Random(n))]
-    assert alarms_in(learned(episode(*rounds)), trials(20, feeding)) == []
+    assert checked(learned(episode(*rounds)), trials(20, feeding)) == []
 
 
 def test_an_extra_event_before_the_usual_one_is_not_early(feeder):
@@ -99,7 +113,7 @@ def test_an_extra_event_before_the_usual_one_is_not_early(feeder):
 
 def test_a_lasting_fault_never_becomes_normal_and_the_model_is_left_alone(feeder, tmp_path):
     feeder.save(tmp_path / "before")
-    assert len(alarms_in(feeder, trials(200, lambda _: [("light", 0)]))) == 200
+    assert len(checked(feeder, trials(200, lambda _: [("light", 0)]))) == 200
     feeder.save(tmp_path / "after")
     assert (tmp_path / "before").read_bytes() == (tmp_path / "after").read_bytes()
 
@@ -109,8 +123,8 @@ def test_an_unreliable_link_alarms_only_after_a_run_of_misses():
         return feeding(chance)[: 1 + (chance.random() < 0.85)]
 
     model = learned(trials(200, unreliable))
-    assert alarms_in(model, trials(500, unreliable, seed=1)) == []
-    assert alarms_in(model, trials(12, lambda _: [("light", 0)]))[0].reason.endswith("in a row")
+    assert checked(model, trials(500, unreliable, seed=1)) == []
+    assert checked(model, trials(12, lambda _: [("light", 0)]))[0].reason.endswith("in a row")
 
 
 def test_a_learned_exception_is_no_fault():
@@ -134,15 +148,12 @@ def test_a_command_that_is_taken_back_or_already_obeyed_promises_nothing(robot):
 
 def test_a_recording_may_begin_in_mid_motion(robot):
     events = [("cmd_vel/forward", 100), ("cmd_vel/stop", 104), ("odom/stop", 104.25)]
-    assert alarms_in(robot, episode(*events)._replace(start=100)) == []
+    assert checked(robot, episode(*events)._replace(start=100)) == []
     assert kinds(robot, *events) == [("missing", "odom/forward")]
 
 
 def test_a_slightly_slower_body_is_found_over_several_commands(robot):
-    def slower(chance):
-        return [(name, at + 0.17 * name.startswith("odom")) for name, at in driving(chance)]
-
-    assert {alarm.kind for alarm in alarms_in(robot, trials(3, slower))} == {"late"}
+    assert {alarm.kind for alarm in checked(robot, trials(3, slowly_driving))} == {"late"}
 
 
 def test_a_silent_sensor_is_an_alarm_unless_that_is_its_way(feeder):
@@ -162,11 +173,100 @@ def test_a_refresh_keeps_what_is_pending_and_a_new_episode_does_not(feeder):
     assert watchdog.advance(300) == []
 
 
-def test_damaged_records_are_named():
-    model = Anticipator()
-    model.metadata["watchdog"] = [["a", "b", "", 1]]
-    with pytest.raises(InputError, match="damaged"):
-        Watchdog(model)
+def test_a_refresh_in_small_parts_ends_as_a_whole_one():
+    model, slower = learned(trials(40, driving)), trials(5, slowly_driving)
+    watchdog = Watchdog(Anticipator())
+    watchdog.refresh(model, most_events=100)
+    assert alarms_in(watchdog, slower) != checked(model, slower)
+    for _ in range(3):  # Two passes over 160 events.
+        watchdog.refresh(model, most_events=100)
+    assert alarms_in(watchdog, slower) == checked(model, slower) != []
+
+
+def test_a_pair_that_is_kept_outlasts_its_link():
+    watchdog, key = Watchdog(learned(trials(60, feeding))), ("light", "food", "")
+    watchdog.refresh(Anticipator(), keep=[("light", "food")])
+    assert watchdog.misses_to_alarm(key) == 1
+    watchdog.refresh(Anticipator())
+    assert watchdog.misses_to_alarm(key) == math.inf
+
+
+def test_an_accepted_change_becomes_the_norm_in_a_saved_model_too(tmp_path):
+    def slow(chance):
+        return [("light", 0), ("food", chance.gauss(4, 0.05))]
+
+    model = learned(trials(60, feeding))
+    Watchdog(model).accept_change(model, ["food"])
+    model.new_episode()
+    feed(model, trials(150, slow).events)
+    model.save(tmp_path / "model")
+    model = Anticipator.load(tmp_path / "model")
+    assert checked(model, trials(50, slow, seed=1)) == []
+    assert kinds(model, ("light", 100)) == [("missing", "food")]
+
+
+def test_what_was_not_learned_from_is_no_miss():
+    model = learned(trials(60, feeding))
+    model.observe("light", model.now + 30)
+    model.learning = False
+    model.observe("food", model.now + 2)
+    model.learning = True
+    model.observe("hum", model.now + 30)
+    assert kinds(model, ("light", 100)) == [("missing", "food")]
+
+
+def test_a_rare_link_is_still_watched_once_the_journal_has_moved_on(monkeypatch):
+    monkeypatch.setattr(journal, "MOST_ENTRIES", 200)
+    model = learned(trials(60, feeding))
+    feed(model, [("hum", model.now + second) for second in range(200)])
+    feed(model, [("light", model.now + 30), ("food", model.now + 32)])
+    assert len(list(model.journal.entries())) <= 200
+    assert kinds(model, ("light", 100)) == [("missing", "food")]
+
+
+def test_a_delay_may_differ_by_a_sensors_sampling_period():
+    model = learned(trials(60, lambda _: [("light", 0), ("food", 0.2)]))
+    assert kinds(model, ("light", 100), ("food", 100.29)) == [("late", "food")]
+    note_resolutions(model, {"food": 0.1})
+    assert kinds(model, ("light", 100), ("food", 100.29)) == []
+
+
+@pytest.mark.parametrize(
+    ("event", "time"),
+    [("food", math.nan), ("food", math.inf), ("food", 1.7e12), ("food", 99), (None, 200)],
+)
+def test_bad_input_is_refused_and_leaves_what_is_pending(feeder, event, time):
+    watchdog = Watchdog(feeder)
+    watchdog.observe("light", 100)
+    with pytest.raises(InputError):
+        watchdog.observe(event, time)
+    assert watchdog.observe("food", 102) == watchdog.advance(200) == []
+
+
+def test_ever_new_names_take_no_memory(feeder):
+    watchdog = Watchdog(feeder)
+    tracemalloc.start()
+    for number in range(5000):
+        watchdog.observe(f"id{number}", number)
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < 50_000
+
+
+NAMES = [f"{topic}/{state}" for topic in ("cmd_vel", "odom") for state in ("forward", "stop")]
+
+
+@given(st.lists(st.tuples(st.sampled_from(NAMES), st.sampled_from([0, 0.1, 0.25, 0.6, 5]))))
+def test_alarms_come_in_order_and_do_not_depend_on_how_often_it_is_asked(robot, steps):
+    often, seldom, time, early, late = Watchdog(robot), Watchdog(robot), 0.0, [], []
+    often.advance(time), seldom.advance(time)
+    for name, gap in [*steps, ("hum", 9)]:
+        early += often.advance(time + gap / 2)
+        time += gap
+        early += often.observe(name, time)
+        late += seldom.observe(name, time)
+    assert early == late == sorted(late, key=lambda alarm: alarm.time)
+    assert all(alarm.cause_time <= alarm.time <= time for alarm in late)
 
 
 def test_faults_of_generated_robots_are_caught_without_false_alarms():

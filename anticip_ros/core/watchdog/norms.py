@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, field
 from itertools import accumulate
 from statistics import median, pstdev
-from typing import Any
 
 import numpy as np
 
@@ -49,10 +48,6 @@ class Record:
         if len(self.delays) > MOST_DELAYS:  # Thin them evenly, and keep both extremes.
             self.delays.sort()
             self.delays[:-1] = self.delays[:-1:2]
-
-    @classmethod
-    def from_json(cls, trials: Any, misses: Any, delays: Any, resolution: Any) -> "Record":
-        return cls(int(trials), int(misses), [float(each) for each in delays], float(resolution))
 
 
 @dataclass(frozen=True)
