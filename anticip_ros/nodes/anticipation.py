@@ -36,6 +36,8 @@ GATHER = 0.003
 """Others' events are handled in batches of this many seconds, so that a flood costs little."""
 BACKLOG, SLICE = 50, 0.005
 """With this many events waiting, the other nodes get a turn after this many seconds."""
+CATCHING_UP = 1.0
+"""Real seconds for the backlog at the end of an episode: launch soon kills a slow shutdown."""
 REVIEW_PERIOD = 1.0
 REVIEW_SHARE = 0.002
 """The share of real time that may go into looking over what has been learned."""
@@ -120,8 +122,12 @@ class AnticipationNode(BaseNode):
         self._decider.reset()
 
     def _end_episode(self) -> None:
+        deadline = time.monotonic() + (CATCHING_UP if self._live else math.inf)
         for event in self._timeline.release_all():
-            self._mind.observe(event)
+            if time.monotonic() < deadline:
+                self._mind.observe(event)
+            else:
+                self._timeline.dropped["they still waited when their episode ended"] += 1
         self._mind.new_episode()
 
     def _close(self, cleanly: bool) -> None:
@@ -129,7 +135,7 @@ class AnticipationNode(BaseNode):
         if cleanly:
             self._end_episode()
         self._saver.close(save=cleanly)
-        if self._file.health.level != "ok":
+        if cleanly:
             self.publish_health()
 
     def _on_events(self, batch: Events) -> None:

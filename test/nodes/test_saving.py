@@ -23,6 +23,13 @@ from anticip_ros.nodes import main
 os.fsync = lambda _: time.sleep(1.0)
 sys.exit(main.nodes())
 """
+SLOW_LEARNER = """
+import sys, time
+from anticip_ros.nodes import main, mind
+observe = mind.Mind.observe
+mind.Mind.observe = lambda *arguments: time.sleep(0.1) or observe(*arguments)
+sys.exit(main.nodes())
+"""
 
 
 def counts(path):
@@ -57,6 +64,16 @@ def test_a_slow_disk_does_not_stall_the_nodes(ros, tmp_path):
     seen = len(wait_for(lambda: beats))
     assert ros.call("anticip/save").success
     assert len(beats) > seen + 8
+
+
+def test_a_backlog_does_not_keep_the_model_from_being_saved_at_shutdown(ros, tmp_path):
+    program, events = ros.start(python=["-c", SLOW_LEARNER], model=tmp_path / "model"), ros.events()
+    observe(ros, "first")
+    for _ in range(900):  # A minute and a half of work.
+        ros.inject("flood")
+    wait_for(lambda: events().count("flood") == 900)
+    assert program.stop() == 0 and "still waited" in program.output
+    assert 0 < counts(tmp_path / "model")["flood"] < 900
 
 
 @pytest.mark.parametrize("fault", ["damaged", "newer"])
