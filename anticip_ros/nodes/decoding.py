@@ -4,15 +4,19 @@ Perception looks at few fields of few of them, and building a whole message cost
 """
 
 import struct
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
 
 from rclpy.serialization import deserialize_message
 
-LITTLE_ENDIAN_CDR = b"\x00\x01"
-VECTOR = struct.Struct("<3d")
+ENCODING = 4
+"""The bytes that say how the rest is written. Alignment counts from their end."""
+UNDECODABLE = "it cannot be decoded"
 
 
-class Vector(NamedTuple):
+@dataclass
+class Vector:
     x: float
     y: float
     z: float
@@ -31,8 +35,21 @@ class LazyMessage:
             try:
                 self._whole = deserialize_message(self._raw, self._kind)
             except RuntimeError as error:
-                raise ValueError("it cannot be decoded") from error
+                raise ValueError(UNDECODABLE) from error
         return getattr(self._whole, name)
+
+    def _doubles(self, strings: int, skipped: int, count: int) -> tuple[float, ...]:
+        """Of a message that is a stamp, so many strings, and then doubles alone."""
+        raw, end = self._raw, ENCODING + 8
+        order = "<" if raw[1] & 1 else ">"
+        try:
+            for _ in range(strings):
+                end += -end % 4
+                end += 4 + struct.unpack_from(f"{order}I", raw, end)[0]
+            end += (ENCODING - end) % 8
+            return struct.unpack_from(f"{order}{count}d", raw, end + 8 * skipped)
+        except struct.error as error:
+            raise ValueError(UNDECODABLE) from error
 
 
 class LazyImu(LazyMessage):
@@ -41,21 +58,22 @@ class LazyImu(LazyMessage):
     __slots__ = ()
 
     @property
-    def angular_velocity(self) -> Any:
-        return self._vector("angular_velocity", doubles_before=4 + 9)
+    def angular_velocity(self) -> Vector:
+        return Vector(*self._doubles(strings=1, skipped=4 + 9, count=3))
 
     @property
-    def linear_acceleration(self) -> Any:
-        return self._vector("linear_acceleration", doubles_before=4 + 9 + 3 + 9)
-
-    def _vector(self, name: str, doubles_before: int) -> Any:
-        raw = self._raw
-        # After 4 bytes of encoding come the stamp, the frame's length and name, and padding to 8.
-        header = 12 + int.from_bytes(raw[12:16], "little")
-        start = 4 + header + -header % 8 + 8 * doubles_before
-        if raw[:2] != LITTLE_ENDIAN_CDR or len(raw) < start + VECTOR.size:
-            return self.__getattr__(name)
-        return Vector._make(VECTOR.unpack_from(raw, start))
+    def linear_acceleration(self) -> Vector:
+        return Vector(*self._doubles(strings=1, skipped=4 + 9 + 3 + 9, count=3))
 
 
-LAZY_TYPES = {"sensor_msgs/msg/Imu": LazyImu, "nav_msgs/msg/Odometry": LazyMessage}
+class LazyOdometry(LazyMessage):
+    __slots__ = ()
+
+    @property
+    def twist(self) -> SimpleNamespace:
+        values = self._doubles(strings=2, skipped=7 + 36, count=6 + 36)
+        twist = SimpleNamespace(linear=Vector(*values[:3]), angular=Vector(*values[3:6]))
+        return SimpleNamespace(twist=twist, covariance=values[6:])
+
+
+LAZY_TYPES = {"sensor_msgs/msg/Imu": LazyImu, "nav_msgs/msg/Odometry": LazyOdometry}

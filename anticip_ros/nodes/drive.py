@@ -16,6 +16,8 @@ from anticip_ros.storage.acting_config import Base, Limits, Velocity
 TYPES = {"Twist": Twist, "TwistStamped": TwistStamped}
 REPEAT = 0.05
 """Seconds between the repeats of a command."""
+EARLY = 0.01
+"""A tick that comes this soon before a repeat sends it, which saves waking up again."""
 ZEROS = 3
 DELIVERY_TIMEOUT = 1.0
 
@@ -82,7 +84,7 @@ class Drive:
             if velocity is None:
                 self.stalled = False
                 self._stop(now)
-            elif not self.stalled and (velocity != self._velocity or now >= self.repeat_at - 1e-3):
+            elif not self.stalled and (velocity != self._velocity or now >= self.repeat_at - EARLY):
                 self._send(self._limits.applied_to(velocity))
                 self._velocity, self._zeros_left, self.repeat_at = velocity, ZEROS, now + REPEAT
 

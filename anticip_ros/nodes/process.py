@@ -59,7 +59,7 @@ class Process:
         self._delivering = False
         self._jumps = 0
         self.wake_at = math.inf
-        self._next_sim_beat = self._next_report = -math.inf
+        self._next_beat = self._next_report = -math.inf
         self._alarm: Any = None
 
     def add(self, node: "BaseNode") -> None:
@@ -88,8 +88,8 @@ class Process:
     def _on_clock(self, clock: SimClock, raw: Any) -> None:
         sec, nanosec = struct.unpack_from("<iI" if raw[1] & 1 else ">iI", raw, 4)  # CDR
         clock.hear(sec + nanosec / 1e9)
-        if clock.reading >= self._next_sim_beat or clock.jumps != self._jumps:
-            self._next_sim_beat = clock.reading + SIM_BEAT
+        if clock.reading >= self._next_beat or clock.jumps != self._jumps:
+            self._next_beat = clock.reading + SIM_BEAT
             self.tick()
         elif clock.reading >= self.wake_at:
             self.tick(beat=False)
@@ -102,8 +102,8 @@ class Process:
         """Tick at this time on the robot's clock, or before. Each tick clears the request."""
         if moment < self.wake_at:
             self.wake_at = moment
-            if isinstance(self.clock, WallClock) and (sleep := moment - self.clock.now()) < BEAT:
-                self._set_alarm(max(sleep, SHORTEST_SLEEP))
+            if isinstance(self.clock, WallClock) and moment < self._next_beat:
+                self._set_alarm(max(moment - self.clock.now(), SHORTEST_SLEEP))
 
     def wake_within(self, seconds: float) -> None:
         """Tick after this much real time, whatever the clock does, unless that is asked already."""
@@ -122,6 +122,8 @@ class Process:
             return
         self.clock.check()
         self.wake_at = math.inf
+        if beat and isinstance(self.clock, WallClock):
+            self._next_beat = self.clock.now() + BEAT
         if self.clock.jumps != self._jumps:
             self._jumps = self.clock.jumps
             # The last node is the one that moves the robot.

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 pytest.importorskip("rclpy")
 
+from nav_msgs.msg import Odometry
 from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.validate_topic_name import validate_topic_name
 from sensor_msgs.msg import Imu
@@ -17,7 +18,7 @@ from anticip_ros.core.events import Event
 from anticip_ros.core.results import Expectation
 from anticip_ros.nodes import intake, messages
 from anticip_ros.nodes.deciding import Decider
-from anticip_ros.nodes.decoding import LazyImu
+from anticip_ros.nodes.decoding import LazyImu, LazyOdometry
 from anticip_ros.nodes.interfaces import build_message
 from anticip_ros.nodes.reports import Acting, Decided, Events, Expectations, Inputs, Steady
 from anticip_ros.nodes.timeline import BREAK, Timeline
@@ -58,6 +59,18 @@ def test_a_lazy_imu_reads_as_the_whole_message(frame, values):
         lazy.angular_velocity.y,
     ] == values
     assert lazy.header == imu.header
+
+
+@given(st.text("abc_", max_size=20), st.text("abc_", max_size=20))
+def test_a_lazy_odometry_reads_as_the_whole_message(frame, child_frame):
+    odometry = Odometry(child_frame_id=child_frame)
+    odometry.header.frame_id, odometry.pose.pose.position.x = frame, 1.0
+    odometry.twist.twist.linear.x, odometry.twist.twist.angular.z = 2.0, 3.0
+    odometry.twist.covariance[35] = 4.0
+    lazy = LazyOdometry(serialize_message(odometry), Odometry)
+    twist = lazy.twist.twist
+    read = lazy.pose.pose.position.x, twist.linear.x, twist.angular.z, lazy.twist.covariance[35]
+    assert read == (1, 2, 3, 4)
 
 
 def test_a_lazy_imu_that_is_cut_short_is_a_bad_message():
