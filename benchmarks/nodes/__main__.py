@@ -1,6 +1,7 @@
-"""`python -m benchmarks.nodes [cpu] [clock] [latency] [throughput]`, or `... day`."""
+"""`python -m benchmarks.nodes [cpu] [clock] [latency] [throughput]`, or `... [hour] [day]`."""
 
 import random
+import re
 import sys
 import tempfile
 import time
@@ -18,15 +19,14 @@ from std_msgs.msg import String
 
 from anticip_ros import Agent
 from anticip_ros.nodes import messages
-from benchmarks.nodes.turtlebot import TOPICS, TurtleBot
+from benchmarks.nodes.day import megabytes
+from benchmarks.nodes.turtlebot import STEP, TOPICS, TurtleBot
 
 ROBOT = (sys.executable, "-m", "benchmarks.nodes.turtlebot")
 CPU_SECONDS = 12
 LATENCY_TRIALS = 200
 REORDER = 0.02
 EVENT_RATE, EVENT_SECONDS, EVENT_TYPES = 5000, 10, 50
-DAY_STEP = 0.5
-DAY_TOPICS = ("imu", "odom", "scan")
 
 ACTING = """
 actions:
@@ -34,6 +34,7 @@ actions:
   turn_right: {velocity: {angular: -0.8}, duration: 2.0}
 rewards: {scan/front/near: -1, turn_left: -0.05, turn_right: -0.05}
 cruise: {linear: 0.1}
+safety: {node_timeout: 2, sensors: {scan: 2, odom: 2}}  # A busy machine must not disarm it.
 """
 CUED = f"""
 events: {{near: {{topic: cue, signal: range, below: 0.5}}}}
@@ -41,7 +42,7 @@ perception: {{automatic: true, reorder: {REORDER}}}
 actions: {{turn: {{velocity: {{angular: 0.5}}, duration: 0.02}}}}
 rewards: {{food: 1, turn: -0.05}}
 explore: false
-safety: {{sensors: {{scan: 0.5}}}}
+safety: {{node_timeout: 2, sensors: {{scan: 2}}}}
 """
 
 
@@ -57,11 +58,6 @@ def cpu_shares(programs, seconds: float) -> list[float]:
     return [(cpu_seconds(each) - was) / seconds for each, was in zip(programs, before, strict=True)]
 
 
-def megabytes(program) -> float:
-    status = Path(f"/proc/{program.process.pid}/status").read_text()
-    return int(status.partition("VmRSS:")[2].split()[0]) / 1000
-
-
 def cpu(ros):
     """Ours and the two bare nodes hear the same messages at the same time."""
     ros.run(*ROBOT, "publish")
@@ -74,6 +70,7 @@ def cpu(ros):
     driving = ros.start(model=ros.folder / "model", config=ACTING, armed=True)
     wait_for(lambda: commands)
     measured["armed and driving"] = cpu_shares([driving, bare, bare_events], CPU_SECONDS)
+    assert "disarmed" not in driving.output, driving.output
     for name, (ours, plain, lean) in measured.items():
         yield f"CPU, {name}: share of a core", "under 10%", f"{ours:.1%}"
         yield (
@@ -168,8 +165,8 @@ def throughput(ros):
     yield f"Events of {EVENT_TYPES} types learned from a topic", "all, at 5,000 a second", measured
 
 
-def day(ros):
-    """Each step of /clock waits for the nodes' answer, so they see all 24 hours."""
+def hour(ros):
+    """Armed, and at the real rates. Each step of /clock waits for the nodes' answer."""
     answers: SimpleQueue[float] = SimpleQueue()
     ros.node.create_subscription(
         DiagnosticArray,
@@ -177,34 +174,46 @@ def day(ros):
         lambda message: answers.put(messages.from_stamp(message.header.stamp)),
         10,
     )
+    ros.node.create_subscription(Twist, "cmd_vel", lambda _: None, 10, raw=True)
     health = ros.health()
-    nodes = ros.start(model=ros.folder / "model", use_sim_time=True, save_period=5)
-    ticks, commands = ros.publisher("/clock", Clock), ros.publisher("cmd_vel", Twist)
-    publishers = {topic: ros.publisher(topic, TOPICS[topic]) for topic in DAY_TOPICS}
-    robot, memory, began = TurtleBot(), [], time.monotonic()
-    for step in range(1, round(24 * 3600 / DAY_STEP) + 1):
-        now = step * DAY_STEP
-        reading = Clock(clock=messages.to_stamp(now))
+    nodes = ros.start(
+        model=ros.folder / "model", config=ACTING, armed=True, use_sim_time=True, save_period=5
+    )
+    ticks, commands = ros.publisher("/clock", Clock), ros.publisher("teleop_vel", Twist)
+    publishers = {topic: ros.publisher(topic, kind) for topic, kind in TOPICS.items()}
+    robot, memory, steps = TurtleBot(), [], round(3600 / STEP)
+    for step in range(1, steps + 1):
+        reading = Clock(clock=messages.to_stamp(now := step * STEP))
         ticks.publish(reading)
-        readings = [(publisher, robot.sense(topic)) for topic, publisher in publishers.items()]
-        while answers.get(timeout=30) < now:
+        readings = {topic: serialize_message(robot.sense(topic)) for topic in TOPICS}
+        while answers.get(timeout=30) < now - STEP / 2:
             ticks.publish(reading)
         if twist := robot.command(now):
             commands.publish(twist)
-        for publisher, message in readings:
-            publisher.publish(message)
-        if not now % 3600:
-            memory.append(megabytes(nodes))
-    events = int(dict(health("events").values)["observed"])
-    what = (
-        f"{step * len(publishers):,} messages, {events:,} events, {time.monotonic() - began:.0f} s"
-    )
+        for _, topic in robot.schedule:
+            publishers[topic].publish(readings[topic])
+        if not step % (steps // 6):
+            memory.append(megabytes(nodes.process.pid))
+    assert health("acting").text == "armed", health("acting")
+    what = f"{steps * len(robot.schedule):,} messages over DDS"
+    measured = f"{memory[0]:.0f}, {memory[2]:.0f} and {memory[-1]:.0f} MB"
+    yield f"Memory after 10, 30 and 60 minutes of driving ({what})", "under 200 MB", measured
+
+
+def day(ros):
+    """It learns from faults too, so that no alarm lets the model rest."""
+    program = ("-m", "benchmarks.nodes.day")
+    nodes = ros.start(python=program, model=ros.folder / "model", learn_faults=True, save_period=5)
+    assert nodes.wait(timeout=3600) == 0, nodes.output
+    memory = [float(each) for each in re.findall(r"^megabytes (.*)", nodes.output, re.M)]
+    sent, events = map(int, re.findall(r"^taken in (.*) (.*)", nodes.output, re.M)[0])
+    what = f"{sent:,} messages, {events:,} events"
     measured = f"{memory[0]:.0f}, {memory[11]:.0f} and {memory[-1]:.0f} MB"
     yield f"Memory after 1, 12 and 24 hours ({what})", "flat, under 200 MB", measured
 
 
 def main() -> None:
-    parts = {each.__name__: each for each in (cpu, clock, latency, throughput, day)}
+    parts = {each.__name__: each for each in (cpu, clock, latency, throughput, hour, day)}
     print("| | Goal | Measured |\n|---|---|---|")
     for name in sys.argv[1:] or ("cpu", "clock", "latency", "throughput"):
         with tempfile.TemporaryDirectory() as folder, Ros(folder) as ros:

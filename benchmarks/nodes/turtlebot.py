@@ -15,12 +15,20 @@ from sensor_msgs.msg import Imu, JointState, LaserScan
 
 TOPICS = {"imu": Imu, "odom": Odometry, "joint_states": JointState, "scan": LaserScan}
 RATES = {"imu": 200, "odom": 50, "joint_states": 50, "scan": 10}
+STEP = 0.1
 RESPONSE = 0.2
 COMMANDS = ((0.2, 0.0), (0.0, 0.8), (0.0, -0.8), (-0.1, 0.0), (0.0, 0.0))
 
 
 class TurtleBot:
     """It gets a new command every few seconds, obeys it soon after, and meets a wall at times."""
+
+    schedule = sorted(
+        (number / rate, topic)
+        for topic, rate in RATES.items()
+        for number in range(round(rate * STEP))
+    )
+    """When each topic is sent within a `STEP`."""
 
     def __init__(self, seed: int = 0) -> None:
         self._random = random.Random(seed)
@@ -29,8 +37,13 @@ class TurtleBot:
         self._commanded = self._next_command = 0.0
         self._wall = 2.0
 
+    @property
+    def state(self) -> tuple[float, ...]:
+        """All that its sensors depend on, but for noise."""
+        return *self._velocity, self._wall
+
     def command(self, now: float) -> Twist | None:
-        if now >= self._commanded + RESPONSE:
+        if round(now - self._commanded, 6) >= RESPONSE:
             self._velocity = self._command
         if now < self._next_command:
             return None
