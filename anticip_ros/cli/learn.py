@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     config = load_config(arguments.config)
     check_can_save(arguments.output, "anticipator")
-    model = resumed(arguments.start, config) if arguments.start else config.new_model()
+    model = config.new_model() if arguments.start is None else resumed(arguments.start, config)
     model.declare(config.acting.actions, config.acting.rewards)
     was_learning, model.learning = model.learning, True
     # Which topics are steady is learned too, so it must not shape the events that we learn from.

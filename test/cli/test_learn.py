@@ -103,6 +103,7 @@ def test_commands_that_others_gave_count_as_actions(bags, learn):
         (["absent.csv"], "", ["absent.csv", "No such file"]),
         ([], "evnts: {}", ["line 1", "'evnts'", "Did you mean 'events'"]),
         ([], "events: {hit: {topic: bumper, field: data}}", ["run0", "bumper", "/button, /lamp"]),
+        (["--from", ""], "", ["Cannot read the model"]),
         (["--from", "absent.model"], "", ["absent.model"]),
         (["--from", "old.model"], "method: paper", ["old.model", "differ in: method"]),
         (["--from", "old.model"], "events: {lit: {topic: lamp, field: data}}", ["in: events"]),
