@@ -102,3 +102,11 @@ def test_a_distribution_is_drawn_as_a_density():
     heights = [100 - float(step.split("h")[0]) for step in chart.path.split("V")[1:-1]]
     assert (chart.first, chart.last) == (0.0, 6.0)
     assert (heights[5], heights[20] / heights[50]) == (0, pytest.approx(3, abs=0.1))
+
+
+def test_a_bags_timeline_starts_with_the_bag(tmp_path, capsys):
+    chain_model("ab").save(tmp_path / "m")
+    anticip(
+        capsys, "report", tmp_path / "m", record_lamp(tmp_path / "bag"), "-o", tmp_path / "page"
+    )
+    assert "from time 1000.000." in (tmp_path / "page").read_text()

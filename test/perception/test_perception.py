@@ -4,7 +4,18 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from perception_support import config_of, feed_all, flag, image, make, names, odometry, scan, twist
+from perception_support import (
+    config_of,
+    feed_all,
+    flag,
+    image,
+    joints,
+    make,
+    names,
+    odometry,
+    scan,
+    twist,
+)
 
 from anticip_ros.errors import InputError
 from anticip_ros.perception.config import PerceptionConfig
@@ -158,6 +169,21 @@ def test_names_are_limited_over_all_topics():
     timed = [(2 + n, f"t{n % 50}", make("std_msgs/String", data=str(n))) for n in range(1500)]
     assert len(feed_all(perception, [(0, "a", flag(False)), *timed])) == MAX_NAMES
     assert perception.shed.total() == 1500 - MAX_NAMES
+
+
+def test_ever_new_joints_are_shed_and_reported():
+    perception = Perception()
+    feed_all(perception, [(n / 10, "/j", joints([f"j{n}"], velocity=[0])) for n in range(400)])
+    assert len(perception.rules_of("/j")) == 256
+    assert perception.shed["j"] >= 400 - 256
+
+
+@pytest.mark.parametrize("time", [math.nan, math.inf, -math.inf, 1.7e12])
+def test_an_impossible_time_changes_nothing(time):
+    perception = Perception()
+    feed_all(perception, [(0, "/t", flag(False)), (time, "/t", flag(True))], end=time)
+    assert feed_all(perception, [(5, "/t", flag(True))]) == [("t/true", 5)]
+    assert perception.skipped == {"/t": 1}
 
 
 def test_which_topics_are_wanted():

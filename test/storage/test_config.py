@@ -97,6 +97,20 @@ def test_what_is_no_config_is_refused_quickly(text):
         parsed(text)
 
 
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ("#" * 1_000_001, "over 1000000 bytes"),
+        ("events:\n" + "".join(f" e{n}: {{topic: t}}\n" for n in range(1001)), "over 1000 entries"),
+    ],
+    ids=["bytes", "entries"],
+)
+def test_a_config_over_a_limit_is_refused(tmp_path, text, limit):
+    (tmp_path / "a.yaml").write_text(text)
+    with pytest.raises(InputError, match=limit):
+        load_config(tmp_path / "a.yaml")
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"absent\.yaml"):
         load_config(tmp_path / "absent.yaml")
