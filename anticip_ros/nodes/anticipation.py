@@ -2,17 +2,16 @@
 
 import math
 import time
-from dataclasses import replace
 
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from anticip_ros.core.events import Event
-from anticip_ros.core.states import SILENT
 from anticip_ros.decision.agent import Agent
 from anticip_ros.nodes.base import BaseNode, Channel, starting_model
 from anticip_ros.nodes.deciding import Decider
 from anticip_ros.nodes.forecasts import Forecasts
+from anticip_ros.nodes.habits import SensorHabits
 from anticip_ros.nodes.intake import Intake
 from anticip_ros.nodes.messages import (
     ACTING,
@@ -21,15 +20,14 @@ from anticip_ros.nodes.messages import (
     DECISIONS,
     EVENTS,
     PERCEPTION_NODE,
-    STEADY,
+    SENSORS,
 )
 from anticip_ros.nodes.mind import Mind
 from anticip_ros.nodes.process import Process
-from anticip_ros.nodes.reports import Acting, Decided, Events, Health, Steady
+from anticip_ros.nodes.reports import Acting, Decided, Events, Health, Sensors
 from anticip_ros.nodes.saving import ModelFile, Saver
 from anticip_ros.nodes.timeline import BREAK, Timeline
 from anticip_ros.nodes.vigil import Vigil
-from anticip_ros.storage.resuming import perception_of
 
 INJECT_DEPTH = 5000
 GATHER = 0.003
@@ -81,6 +79,7 @@ class AnticipationNode(BaseNode):
         self._mind = Mind(model, agent, Vigil(model) if watchdog else None)
         self._mind.learning, self._mind.learn_faults = learning, self._learn_faults
         self._decider = Decider(agent, acting)
+        self._habits = SensorHabits(model)
         self._timeline = Timeline()
         self._intake = Intake(
             self._timeline, model.counts, {*acting.actions, *acting.rewards, *acting.reflexes}
@@ -97,8 +96,7 @@ class AnticipationNode(BaseNode):
         if live:
             process.listen(self, ACTING, self._on_acting)
             self.create_subscription(String, "anticip/inject", self._on_inject, INJECT_DEPTH)
-            if not perception_of(model).steady:  # Otherwise a late sensor would be forgotten.
-                process.listen(self, STEADY, self._on_steady)
+            process.listen(self, SENSORS, self._on_sensors)
         self.switch("anticip/learn", self._set_learning)
         self.create_service(Trigger, "anticip/new_episode", self._on_new_episode)
 
@@ -164,13 +162,9 @@ class AnticipationNode(BaseNode):
         if self._decider.hear(acting, now):
             self._timeline.put(Event(BREAK, now))
 
-    def _on_steady(self, report: Steady) -> None:
+    def _on_sensors(self, report: Sensors) -> None:
         if self._mind.learning and not self._mind.paused:
-            self._set_steady({**perception_of(self.model).steady, **dict(report.limits)})
-
-    def _set_steady(self, steady: dict[str, float]) -> None:
-        settings = replace(perception_of(self.model), steady=steady)
-        self.model.metadata["perception"] = settings.to_json()
+            self._habits.hear(report)
 
     def _think(self, now: float, beat: bool = False) -> None:
         mind, vigil = self._mind, self._mind.vigil
@@ -213,9 +207,7 @@ class AnticipationNode(BaseNode):
     def _set_learning(self, learning: bool) -> tuple[bool, str]:
         self._mind.learning = learning
         if learning and (vigil := self._mind.vigil) and (vigil.faults or vigil.held_back):
-            steady = perception_of(self.model).steady.items()
-            gone = {name.removesuffix(f"/{SILENT}") for name in vigil.faults}
-            self._set_steady({topic: limit for topic, limit in steady if topic not in gone})
+            self._habits.accept(vigil.faults)
             vigil.accept()
             return True, "Learning, and taking what raised the alarms as the new normal."
         return True, "Learning." if learning else "Not learning."

@@ -19,7 +19,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from anticip_ros.core.events import Event
 from anticip_ros.core.results import Expectation
-from anticip_ros.nodes.reports import Acting, Decided, Events, Expectations, Health, Inputs, Steady
+from anticip_ros.nodes.reports import Acting, Decided, Events, Expectations, Health, Inputs, Sensors
 
 Report = TypeVar("Report")
 
@@ -138,15 +138,19 @@ def read_inputs(message: DiagnosticArray) -> Inputs:
     return Inputs(from_stamp(message.header.stamp), stale, overriding)
 
 
-def write_steady(report: Steady) -> DiagnosticArray:
-    return _array(report.time, (_status(topic, silence_s=limit) for topic, limit in report.limits))
+def write_sensors(report: Sensors) -> DiagnosticArray:
+    statuses = _status("steady", **report.steady), _status("resolutions", **report.resolutions)
+    return _array(report.time, statuses)
 
 
-def read_steady(message: DiagnosticArray) -> Steady:
-    limits = tuple((each.name, float(_values(each)["silence_s"])) for each in message.status)
-    if not all(0 < limit < math.inf for _, limit in limits):
-        raise ValueError("a silence is a positive number of seconds")
-    return Steady(from_stamp(message.header.stamp), limits)
+def read_sensors(message: DiagnosticArray) -> Sensors:
+    steady, resolutions = (
+        {pair.key: float(pair.value) for pair in status.values} for status in message.status
+    )
+    lengths = (*steady.values(), *filter(None, resolutions.values()))
+    if not all(0 < seconds < math.inf for seconds in lengths):
+        raise ValueError("these are no lengths of time")
+    return Sensors(from_stamp(message.header.stamp), steady, resolutions)
 
 
 def write_acting(report: Acting) -> DiagnosticArray:
@@ -215,5 +219,5 @@ EVENTS = Topic("anticip/events", write_events, read_events, depth=5000)
 EXPECTATIONS = Topic("anticip/expectations", write_expectations, read_expectations)
 DECISIONS = Topic("anticip/decisions", write_decision, read_decision)
 INPUTS = Topic("anticip/inputs", write_inputs, read_inputs)
-STEADY = Topic("anticip/steady", write_steady, read_steady)
+SENSORS = Topic("anticip/sensors", write_sensors, read_sensors)
 ACTING = Topic("anticip/acting", write_acting, read_acting)

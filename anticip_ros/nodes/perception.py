@@ -10,9 +10,9 @@ from anticip_ros.errors import InputError
 from anticip_ros.nodes.base import BaseNode, Channel, starting_model
 from anticip_ros.nodes.clocks import WALL_STALL, WallClock
 from anticip_ros.nodes.inputs import SILENT_AFTER, STREAMING_TYPES, Input, InputWatch
-from anticip_ros.nodes.messages import EVENTS, INPUTS, PERCEPTION_NODE, STEADY
+from anticip_ros.nodes.messages import EVENTS, INPUTS, PERCEPTION_NODE, SENSORS
 from anticip_ros.nodes.process import Process
-from anticip_ros.nodes.reports import Events, Health, Steady
+from anticip_ros.nodes.reports import Events, Health, Sensors
 from anticip_ros.nodes.subscriptions import Tap
 from anticip_ros.perception.config import topic_key
 from anticip_ros.perception.detectors.timing import tolerated_gap
@@ -20,7 +20,7 @@ from anticip_ros.perception.perception import Perception
 from anticip_ros.storage.resuming import perception_of
 
 DISCOVERY_PERIOD = 0.5
-STEADY_PERIOD = 2.0
+SENSORS_PERIOD = 2.0
 
 
 class PerceptionNode(BaseNode):
@@ -47,7 +47,7 @@ class PerceptionNode(BaseNode):
         self._running = self._fed = False
         self._ticked = -math.inf
         self._events, self._reports = Channel(self, EVENTS), Channel(self, INPUTS)
-        self._steady, self._steady_sent = Channel(self, STEADY), -math.inf
+        self._sensors, self._sensors_sent = Channel(self, SENSORS), -math.inf
 
     def feed(self, topic: str, type_name: str, message: Any, now: float, latched: bool) -> None:
         self._fed = True
@@ -75,8 +75,8 @@ class PerceptionNode(BaseNode):
         settled = max(self.perception.settled, 0.0) if self._fed else now
         self._events.send(Events(self.name, settled), outside=beat)
         self._reports.send(self._inputs.report(now), outside=beat)
-        if self._taps and abs(now - self._steady_sent) >= STEADY_PERIOD:
-            self._send_steady(now)
+        if self._taps and abs(now - self._sensors_sent) >= SENSORS_PERIOD:
+            self._send_sensors(now)
         self.process.wake_by(self.perception.due)
 
     def on_jump(self) -> None:
@@ -89,20 +89,17 @@ class PerceptionNode(BaseNode):
             settled = max(self.perception.settled, events[-1].time)
             self._events.send(Events(self.name, settled, tuple(events)))
 
-    def _send_steady(self, now: float) -> None:
-        """Nobody vouches for a live run as for a bag, so a sensor with an outage is left out."""
-        sensors = {
+    def _send_sensors(self, now: float) -> None:
+        """Nobody vouches for a live run as for a bag, so what follows an outage is left out."""
+        self._sensors_sent = now
+        streaming = {
             topic_key(self._spelt(name))
             for name, tap in self._taps.items()
             if tap.type_name in STREAMING_TYPES
         }
-        limits = tuple(
-            (topic, limit)
-            for topic, limit in self.perception.steady.items()
-            if topic in sensors and limit <= tolerated_gap(SILENT_AFTER)
-        )
-        self._steady.send(Steady(now, limits))
-        self._steady_sent = now
+        steady = {topic: gap for topic, gap in self.perception.steady.items() if topic in streaming}
+        if max(steady.values(), default=0.0) <= tolerated_gap(SILENT_AFTER):
+            self._sensors.send(Sensors(now, steady, self.perception.resolutions))
 
     def _resolved(self, name: str) -> str:
         try:

@@ -8,6 +8,7 @@ import math
 import time
 
 from anticip_ros.core.anticipator import Anticipator
+from anticip_ros.core.watchdog import note_resolutions
 from anticip_ros.errors import InputError
 from anticip_ros.nodes.anticipation import AnticipationNode
 from anticip_ros.nodes.base import BaseNode
@@ -44,7 +45,7 @@ class Player(BaseNode):
             due = time.monotonic()
             for topic, type_name, moment, message, latched in bag.messages(perception.wants):
                 if perception.is_break(moment - last):
-                    self._finish_episode(node, start, last)
+                    self._finish_episode(node, model, start, last)
                     start = last = self.process.clock.reading = moment
                     self.process.clock.jumps += 1
                     self.process.tick()
@@ -59,16 +60,19 @@ class Player(BaseNode):
                     self._next_beat = moment + BEAT
                     self.process.tick()
             end = last if perception.is_break(bag.end - last) else bag.end
-            self._finish_episode(node, start, end)
+            self._finish_episode(node, model, start, end)
         note_steady(model, self._steady)
         self.process.report()
         return not self.process.stopping
 
-    def _finish_episode(self, node: PerceptionNode, start: float, end: float) -> None:
+    def _finish_episode(
+        self, node: PerceptionNode, model: Anticipator, start: float, end: float
+    ) -> None:
         self._pass_time(end)
         self.process.tick()
         node.flush()
         self.process.tick()
+        note_resolutions(model, node.perception.resolutions)
         if end - start > self._longest:
             self._longest, self._steady = end - start, node.perception.steady
 

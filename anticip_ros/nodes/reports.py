@@ -1,5 +1,6 @@
 """What the nodes tell each other. Times are in seconds on the robot's clock."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from anticip_ros.core.events import Event
@@ -44,11 +45,14 @@ class Inputs:
 
 
 @dataclass(frozen=True, slots=True)
-class Steady:
-    """The sensors that have published without a pause, each with the silence to allow it."""
+class Sensors:
+    """How the sensors have published so far."""
 
     time: float
-    limits: tuple[tuple[str, float], ...] = ()
+    steady: Mapping[str, float]
+    """The topics that have never paused, and the silence to allow each."""
+    resolutions: Mapping[str, float]
+    """How finely each of their events is timed."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ import pytest
 pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.msg import ParameterType
 from rcl_interfaces.srv import DescribeParameters, ListParameters
 from ros_support import light_model, scan, wait_for
 from rosgraph_msgs.msg import Clock
@@ -185,7 +186,7 @@ def test_a_sensor_that_was_steady_is_missed_in_the_next_run_until_that_is_accept
     model, health = ros.folder / "model", ros.health()
     config = "events: {near: {topic: scan, signal: range, below: 0.5}}"
     clock, lidar = ros.clock(speed=1e-3), ros.stream("scan", scan(3.0), rate=100)
-    steady = ros.reports(messages.STEADY)
+    sensors = ros.reports(messages.SENSORS)
     program = ros.start(model=model, config=config, use_sim_time=True)
     wait_for(lidar.publisher.get_subscription_count)
 
@@ -196,9 +197,10 @@ def test_a_sensor_that_was_steady_is_missed_in_the_next_run_until_that_is_accept
 
         wait_for(step)
 
-    pass_time_until(lambda: steady and steady[-1].value.limits)
+    pass_time_until(lambda: sensors and sensors[-1].value.steady)
     assert program.stop() == 0
     assert list(perception_of(Anticipator.load(model)).steady) == ["scan"]
+    assert "near" in Anticipator.load(model).metadata["resolutions"]
 
     lidar.message = None
     program = ros.start(model=model, use_sim_time=True)
@@ -209,7 +211,9 @@ def test_a_sensor_that_was_steady_is_missed_in_the_next_run_until_that_is_accept
 
 def test_every_parameter_is_described_and_every_number_has_a_range(ros):
     ros.start()
-    for node in ("anticip_perception", "anticip_anticipation", "anticip_action"):
+    ros.start(python=("-m", "anticip_ros.nodes.motion"))
+    numbers = ParameterType.PARAMETER_INTEGER, ParameterType.PARAMETER_DOUBLE
+    for node in ("anticip_perception", "anticip_anticipation", "anticip_action", "anticip_motion"):
         listed = ros.request(f"{node}/list_parameters", ListParameters, ListParameters.Request())
         names = set(listed.result.names) - {"start_type_description_service"}
         request = DescribeParameters.Request(names=sorted(names))
@@ -217,8 +221,8 @@ def test_every_parameter_is_described_and_every_number_has_a_range(ros):
             f"{node}/describe_parameters", DescribeParameters, request
         ).descriptors:
             assert each.description, each.name
-            if each.name in ("seed", "save_period"):
-                assert each.integer_range or each.floating_point_range
+            if each.type in numbers:
+                assert each.integer_range or each.floating_point_range, each.name
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from anticip_ros.nodes import intake, messages
 from anticip_ros.nodes.deciding import Decider
 from anticip_ros.nodes.decoding import LazyImu, LazyOdometry
 from anticip_ros.nodes.interfaces import build_message
-from anticip_ros.nodes.reports import Acting, Decided, Events, Expectations, Inputs, Steady
+from anticip_ros.nodes.reports import Acting, Decided, Events, Expectations, Inputs, Sensors
 from anticip_ros.nodes.timeline import BREAK, Timeline
 from anticip_ros.storage.acting_config import ActingConfig, Action, Step, Velocity
 
@@ -33,7 +33,7 @@ from anticip_ros.storage.acting_config import ActingConfig, Action, Step, Veloci
         (messages.DECISIONS, Decided(1.7e9 + 0.1234567, "turn", 0.5, "because", advice=True)),
         (messages.DECISIONS, Decided(3.0)),
         (messages.INPUTS, Inputs(3.0, ("scan", "odom"), ("joy_vel",))),
-        (messages.STEADY, Steady(3.0, (("scan", 0.55),))),
+        (messages.SENSORS, Sensors(3.0, {"scan": 0.55}, {"name": 0.1, "a b": 0.2})),
         (messages.ACTING, Acting(3.0, True, False, "a b", "why", 2.5, 7, ("dock", "c d"))),
     ],
 )

@@ -54,7 +54,8 @@ def test_real_bags_give_the_links_of_learn_and_command_nobody(ros, tmp_path, sha
     replayed, expected = Anticipator.load(model), learned(tmp_path, *bags, "--config", config)
     assert replayed.counts == expected.counts and replayed.counts["go"]
     assert replayed.links() == expected.links() != []
-    assert replayed.metadata["perception"] == expected.metadata["perception"]
+    assert replayed.metadata == expected.metadata
+    assert list(replayed.journal.entries()) == list(expected.journal.entries())
     assert not commands
 
 
