@@ -2,7 +2,6 @@
 
 import os
 import random
-import shutil
 import subprocess
 import sys
 import threading
@@ -14,6 +13,7 @@ from signal import SIGINT, SIGKILL
 from typing import Any, NamedTuple
 
 import rclpy
+from checkout_support import CHECKOUT, copy_checkout
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rosgraph_msgs.msg import Clock
@@ -25,7 +25,6 @@ from anticip_ros import Anticipator
 from anticip_ros.nodes import messages
 from anticip_ros.nodes.isolation import isolated_environment
 
-CHECKOUT = Path(__file__).resolve().parents[1]
 PATIENCE = 30.0
 LAUNCH = """
 import sys
@@ -89,7 +88,7 @@ def light_model(path):
 def colcon_build(folder):
     """Builds a copy of the checkout within this folder, and returns where it is installed."""
     workspace = folder / "workspace"
-    shutil.copytree(CHECKOUT, workspace / "src", ignore=shutil.ignore_patterns(".*", "build"))
+    copy_checkout(workspace / "src")
     subprocess.run(["colcon", "build"], cwd=workspace, check=True, capture_output=True)
     return workspace / "install" / "anticip_ros"
 

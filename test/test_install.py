@@ -7,13 +7,12 @@ import subprocess
 import sys
 import zipfile
 from importlib import metadata
-from pathlib import Path
 
 import pytest
 from bag_support import record_lamp
+from checkout_support import copy_checkout
 from packaging.requirements import Requirement
 
-CHECKOUT = Path(__file__).resolve().parents[1]
 PACKAGE = "anticip_ros"
 
 
@@ -22,12 +21,6 @@ def run(*command, folder, **variables):
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
-
-
-def copy_checkout(target):
-    """Builds write into the source, so they get a copy."""
-    litter = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "install", "log")
-    return shutil.copytree(CHECKOUT, target, ignore=litter)
 
 
 def shared_files(source):

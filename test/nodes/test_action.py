@@ -9,14 +9,17 @@ pytest.importorskip("rclpy")
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped, Twist, TwistStamped
 from ros_support import light_model, scan, wait_for
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, String
 from std_srvs.srv import SetBool, Trigger
 
 from anticip_ros import Anticipator
 from anticip_ros.nodes import messages
 from anticip_ros.nodes.reports import Decided
 
-PATIENT = "safety: {node_timeout: 5, sensors: {}}\nperception: {automatic: false}\n"
+PATIENT = """
+safety: {node_timeout: 30, clock_timeout: 30, sensors: {}}
+perception: {automatic: false}
+"""
 ACTIONS = """
 actions:
   dash: {velocity: {linear: 4.0, angular: 1.0}, duration: 0.4}
@@ -113,7 +116,7 @@ def test_what_a_stop_kept_from_happening_does_not_count_as_missed(ros, tmp_path)
     speeds, events = ros.record("cmd_vel", Twist), ros.events()
     expected = ros.reports(messages.EXPECTATIONS)
     clock = ros.clock(speed=1e-3)
-    config = "cruise: {linear: 0.1}\nsafety: {clock_timeout: 30}\nperception: {automatic: false}"
+    config = "cruise: {linear: 0.1}\n" + PATIENT
     ros.start(config=config, model=tmp_path / "model", armed=True, use_sim_time=True)
     wait_for(lambda: speeds and expected)
     ros.inject("light")
@@ -148,6 +151,17 @@ reflexes:
     values = [speed for _, speed in speeds]
     changes = [now for before, now in zip([None, *values], values, strict=False) if now != before]
     assert changes == [0.1, 0.05, -0.1, -0.2, 0.1]
+
+
+def test_an_action_node_that_knows_more_actions_does_not_end_the_anticipation_node(ros):
+    known = (
+        PATIENT + "rewards: {food: 1}\nactions:\n  turn: {velocity: {angular: 1}, duration: 1}\n"
+    )
+    turns = ros.record("cmd_vel", Twist)
+    ros.start("perception", "anticipation", config=known)
+    ros.start("action", config=known + "  dock: {call: {service: dock}}", armed=True)
+    ros.stream("anticip/inject", String(data="cue"), rate=1)
+    wait_for(lambda: turns)
 
 
 @pytest.mark.parametrize(

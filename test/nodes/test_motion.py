@@ -76,9 +76,10 @@ def test_it_learns_announces_predicts_and_resumes(ros, tmp_path):
     wait_for(lambda: health("joints").text == "no position comes for knee", "the missing joint")
 
 
-def test_its_events_reach_the_anticipation_node(ros):
-    ros.start("anticipation")
-    ros.start(python=NODE, joints="hip,knee")
+def test_its_events_reach_the_anticipation_node_on_simulated_time(ros):
+    ros.clock()
+    ros.start("anticipation", use_sim_time=True)
+    ros.start(python=NODE, joints="hip,knee", use_sim_time=True)
     robot, health = Robot(ros), ros.health()
     wait_for(lambda: health("events") and health("joints"), "both nodes")
 
