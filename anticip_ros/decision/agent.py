@@ -8,11 +8,11 @@ from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.events import Event
 from anticip_ros.core.results import Rule
 from anticip_ros.decision import choices
-from anticip_ros.decision.assessment import Assessment
+from anticip_ros.decision.assessment import SERIOUS, Assessment
 from anticip_ros.decision.choices import Choice
 from anticip_ros.decision.drives import DRIVES, control_of, learned_empowerment
 from anticip_ros.decision.empowerment import free_energy_policy
-from anticip_ros.decision.exploration import ANY_TIME, Explorer
+from anticip_ros.decision.exploration import ANY_TIME, Appetite, Explorer
 from anticip_ros.decision.planner import Planner
 from anticip_ros.decision.reasons import Decision
 from anticip_ros.errors import InputError, not_found
@@ -92,7 +92,7 @@ class Agent:
         if event in self.actions:
             self._note_action(event, time)
         elif (reward := self.rewards.get(event, 0)) > 0:
-            self._explorer.note_good_news(time)
+            self._explorer.note_reward(event, time)
         elif reward < 0 or event == self._threat:
             self._threat = None
         elif (count := self.model.counts.get(event, 0)) <= NEW_EVENT:
@@ -159,7 +159,16 @@ class Agent:
         now = Assessment(self.model, rules, available, self._rewards_with_drives(rules), stake)
         self._explorer.follow_changes(rules, self.actions)
         trial = self._try_something(now, watching=time < self._watching_until)
-        return trial or choices.exploit(now, self.durations)
+        if trial or self._keeps_still_for_a_lead(now):
+            return trial
+        return choices.exploit(now, self.durations)
+
+    def _keeps_still_for_a_lead(self, now: Assessment) -> bool:
+        """A slight gain is not worth blurring which try it is that pays."""
+        is_hunting = self.model.learning and now.appetite is Appetite.HUNGRY
+        if not is_hunting or now.best_value >= SERIOUS * now.stake or any(now.threats.values()):
+            return False
+        return self._explorer.is_following_a_lead(self.model.now, self.explore)
 
     def _try_something(self, now: Assessment, watching: bool) -> Choice | None:
         allowed = (name for name in self.explore if name in now.prospects and now.is_harmless(name))

@@ -56,7 +56,10 @@ def explore(now: Assessment, explorer: Explorer, durations: Mapping[str, float])
     important = {*now.settled, *now.threats}
     actions = [name for name, seconds in durations.items() if now.has_time_for(seconds, important)]
     trial = explorer.suggest(now.model.now, actions, now.settled, set(), now.appetite)
-    return trial and Choice(Decision(trial.action, now.prospects[trial.action].value, trial.reason))
+    if trial is None:
+        return None
+    decision = Decision(trial.action, now.prospects[trial.action].value, trial.reason)
+    return Choice(decision, trial.watch_for)
 
 
 def inquire(now: Assessment, actions: Iterable[str], weight: float) -> Choice | None:

@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.results import Rule
+from anticip_ros.decision.leads import SLACK, Lead, Leads
 
 BANDS = (0.0, 1.0, 2.0, 3.0, 4.5, 6.5, 9.0, 13.0, 18.0)
 """Seconds after an event. An action may pay in one of these stretches and in no other."""
 ANY_TIME = ""
 """The situation that always holds."""
 PROMPT_TRIES = 3
-"""Tries of each action straight after each event. Later bands get one."""
+"""Tries of each action straight after each event. Later bands get one, to begin with."""
 WATCHED_FIRST = 2
 """Occurrences of an event that are only watched, to see what happens by itself."""
 HOPEFUL = 40
@@ -45,11 +46,23 @@ class Try(NamedTuple):
     action: str
     situation: str
     number: int
+    watch_for: float = 0.0
 
     @property
     def reason(self) -> str:
         when = f" after {self.situation}" if self.situation else ""
         return f"{self.action}: exploring, try {self.number}{when}"
+
+
+class Cell(NamedTuple):
+    """A recent event, and the seconds since it."""
+
+    situation: str
+    lag: float
+
+    @property
+    def band(self) -> int:
+        return bisect_right(BANDS, self.lag) - 1
 
 
 class Explorer:
@@ -60,7 +73,8 @@ class Explorer:
         """Situation, then action, then the tries and the luck of each band."""
         self._restarts: dict[str, int] = model.metadata.setdefault("restarts", {})
         """How often each situation had been seen when its exploration last began again."""
-        self._recent: deque[tuple[float, str, list[tuple[str, int]]]] = deque(maxlen=LUCKY_ACTIONS)
+        self._recent: deque[tuple[float, str, list[Cell]]] = deque(maxlen=LUCKY_ACTIONS)
+        self._leads = Leads(self._model.counts)
         self._dependable: dict[tuple[str, str], str] = {}
         self._salt = self._random.random()
 
@@ -73,9 +87,14 @@ class Explorer:
         appetite: Appetite,
     ) -> Try | None:
         """The least tried pair that is due now. `urgent` situations come before all others."""
+        is_hunting = appetite is Appetite.HUNGRY and not urgent
+        if is_hunting and (lead := self._leads.due(self._situations(now), actions)):
+            tries, _ = self._counts(lead.situation, lead.action, Cell("", lead.lag).band)
+            return Try(lead.action, lead.situation, tries + 1, lead.wait + SLACK)
         pausing = bool(self._recent) and now - self._recent[-1][0] < PAUSE
         best, best_rank = None, math.inf
-        for situation, band, lag in self._situations(now):
+        for cell in self._situations(now):
+            (situation, lag), band = cell, cell.band
             if situation not in urgent and (urgent or pausing or situation in settled):
                 continue
             if self._recent and self._recent[-1][0] >= now - lag + BANDS[band] and situation:
@@ -94,6 +113,9 @@ class Explorer:
                         best, best_rank = Try(action, situation, tries + 1), rank
         return best
 
+    def is_following_a_lead(self, now: float, actions: Sequence[str]) -> bool:
+        return self._leads.is_under_way(self._situations(now), actions)
+
     def is_novel(self, situation: str, actions: Sequence[str]) -> bool:
         """Whether there is still something to try straight after this event."""
         if self._seen(situation) > WATCHED_FIRST + 2 * PROMPT_TRIES * len(actions):
@@ -105,21 +127,36 @@ class Explorer:
         return self._seen(situation) > HOPEFUL
 
     def note_action(self, action: str, time: float) -> None:
-        cells = [(situation, band) for situation, band, _ in self._situations(time)]
-        for situation, band in cells:
-            self._row(situation, action)[0][band] += 1
+        cells = list(self._situations(time))
+        for cell in cells:
+            self._row(cell.situation, action)[0][cell.band] += 1
         self._recent.append((time, action, cells))
+        self._leads.note_action(action, cells, time)
+
+    def note_reward(self, reward: str, time: float) -> None:
+        if self._leads.confirm(time):
+            return  # The tries around a repeat get no credit, or they would make a ritual.
+        leads = (
+            Lead(situation, action, lag, time - done, self._model.counts[situation])
+            for done, action, cells in self._recent
+            for situation, lag in cells
+            if situation != ANY_TIME and time - done < LUCK_LASTS
+        )
+        self._leads.add(reward, leads)
+        self.note_good_news(time)
 
     def note_good_news(self, time: float, rarer_than: float = 0) -> None:
         """Give the last tries another go, in the situations seen more often than `rarer_than`."""
         for done, action, cells in self._recent:
-            likely = [cell for cell in cells if cell[0] and self._seen(cell[0]) > rarer_than]
+            likely = [
+                cell for cell in cells if cell.situation and self._seen(cell.situation) > rarer_than
+            ]
             # The event just before the action is the likeliest reason that it worked.
-            nearest = min((band for _, band in likely), default=0)
-            for situation, band in likely or cells[:1]:
-                if band == nearest and time - done < LUCK_LASTS:
-                    luck = self._row(situation, action)[1]
-                    luck[band] = min(luck[band] + 1, MOST_LUCK)
+            nearest = min((cell.band for cell in likely), default=0)
+            for cell in likely or cells[:1]:
+                if cell.band == nearest and time - done < LUCK_LASTS:
+                    luck = self._row(cell.situation, action)[1]
+                    luck[nearest] = min(luck[nearest] + 1, MOST_LUCK)
             cells.clear()
 
     def follow_changes(self, rules: list[Rule], actions: Sequence[str]) -> None:
@@ -130,6 +167,7 @@ class Explorer:
             if rule is None or abs(rule.chance - rule.otherwise) < 0.15:
                 del self._dependable[key]
                 self._record.pop(situation, None)
+                self._leads = Leads(self._model.counts)
                 self._restarts[situation] = self._model.counts.get(situation, 0)
         for key, rule in changes.items():
             if rule.trials >= 6 and abs(rule.chance - rule.otherwise) > 0.5:
@@ -140,15 +178,15 @@ class Explorer:
 
     def new_episode(self) -> None:
         self._recent.clear()
+        self._leads.new_episode()
 
-    def _situations(self, now: float) -> Iterator[tuple[str, int, float]]:
-        """Each recent event, with the band and the seconds since it."""
-        yield ANY_TIME, 0, 0.0
+    def _situations(self, now: float) -> Iterator[Cell]:
+        yield Cell(ANY_TIME, 0.0)
         observed, actions = self._model.counts, self._model.method.actions
         for name, trace in self._model.method.memory.traces.items():
             lag = now - trace.time
             if lag < BANDS[-1] and name in observed and name not in actions:
-                yield name, bisect_right(BANDS, lag) - 1, lag
+                yield Cell(name, lag)
 
     def _seen(self, situation: str) -> int:
         if situation == ANY_TIME:
@@ -162,9 +200,9 @@ class Explorer:
             return 0 if band else PROMPT_TRIES
         if urgent or (appetite is Appetite.HUNGRY and band < 3):
             return (0.5 if band else PROMPT_TRIES) + math.log2(1 + seen / 8)
-        if band:
-            return 1
         hope = min(seen, 64) / 16 if appetite is Appetite.HOPEFUL else 0
+        if band:
+            return 1 + int(hope / 2)  # One try may miss a window that is only a part of its band.
         return PROMPT_TRIES + int(hope + math.log(1 + seen / 64, 4))
 
     def _moment(self, band: int, tries: int) -> float:

@@ -31,6 +31,23 @@ def test_earns_most_of_the_best_reward(goal):
     assert np.mean([run.share(goal.first, goal.last) for run in runs]) >= 0.8
 
 
+def test_a_lucky_try_long_after_the_cue_is_followed_up():
+    """Other events lie between the cue and the try, and each of them may be why it paid."""
+    task = Task(window=(10, 12))
+    runs = [run_chamber(Agent(ACTIONS, REWARDS, seed), task, 50, seed) for seed in range(6)]
+    assert sum(run.share(35, 50) > 0.8 for run in runs) >= 5
+
+
+def test_a_reward_that_comes_by_chance_is_not_hunted_for_ever():
+    random, agent, acted = np.random.default_rng(0), Agent(ACTIONS, REWARDS), []
+    for time in np.arange(0, 2000, 0.5):
+        for name, rate in ("hum", 0.05), ("flash", 0.1), ("food", 0.02):
+            if random.random() < rate / 2:
+                agent.observe(name, time)
+        acted.append(agent.decide(time) is not None)
+    assert sum(acted[-1000:]) < sum(acted[:1000]) / 5
+
+
 def test_gives_its_reason_and_answers_each_cue_once():
     agent = trained(Task(avoidance=True))
     decision = answer(agent)
