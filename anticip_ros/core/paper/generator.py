@@ -3,11 +3,14 @@
 from random import Random
 from typing import Any
 
-from anticip_ros.core.events import is_derived, missed_event, sequence
+from anticip_ros.core.events import is_derived, missed_event
 from anticip_ros.core.method import Method
 from anticip_ros.core.paper.relationships import Relationships
 from anticip_ros.core.paper.settings import PaperSettings
 from anticip_ros.core.sequences import Sequence
+
+LONGEST_SEQUENCE = 2000
+"""Characters of its name, which would double each time that two sequences are joined."""
 
 
 class EventGenerator:
@@ -30,8 +33,8 @@ class EventGenerator:
             return
         if others := [name for name in self._memory.traces if name != second]:
             first = self._choose(others)
-            if sequence(first, second) not in self._born:
-                new = Sequence(first, second, 0.0, settings.sequence_window * settings.step)
+            new = Sequence(first, second, 0.0, settings.sequence_window * settings.step)
+            if new.name not in self._born and len(new.name) <= LONGEST_SEQUENCE:
                 self._sequences.add(new)
                 self._born[new.name] = age
 

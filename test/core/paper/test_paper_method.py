@@ -235,3 +235,9 @@ def test_settings_of_any_number_type_are_saved(tmp_path):
     model = Anticipator(method="paper", step=Fraction(1, 2), seed=np.int64(3))
     model.save(tmp_path / "model")
     assert Anticipator.load(tmp_path / "model").method.settings == model.method.settings
+
+
+def test_sequences_of_sequences_do_not_grow_without_bound():
+    model = Anticipator(method="paper", p_sg=1.0, p_sd=0.0, saliency=False, max_sequences=50)
+    feed(model, [Event("ab"[step % 2], step) for step in range(12)])
+    assert 500 < max(len(each.name) for each in model.method.sequences) <= 2000
