@@ -28,6 +28,8 @@ HORIZON = 8
 """The frames that follow in one edge. Longer predictions chain them."""
 SMALLEST_BATCH, LARGEST_BATCH = 32, 256
 MOST_STEPS = 100_000
+WIDEST_RANGE = 1e15
+"""Of a move over the model's errors. Squared and summed, it must fit single precision."""
 LONGEST_NAME = 180
 """Of a motion. It leaves room for the rest of its event's name."""
 
@@ -227,7 +229,17 @@ class EpisodeModel:
                 f"There are only {len(frames)} frames in {what}. "
                 f"Give at least {least}, or make the model with a shorter history."
             )
-        return frames - self._origin if self._learner else frames
+        if not self._learner:
+            return frames
+        frames -= self._origin
+        if (
+            reach := np.abs(frames).max()
+        ) > WIDEST_RANGE * self._learner.predictor.index.metric.min():
+            raise InputError(
+                f"The joints move by {reach:.3g} in {what}, out of all proportion to what the "
+                "model has learned. Check the units."
+            )
+        return frames
 
     def _pasts(self, frames: Array) -> Array:
         """Each history in `frames`. Lags that the model does not use now repeat the first frame."""

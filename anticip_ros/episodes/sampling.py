@@ -9,8 +9,6 @@ from numpy.typing import ArrayLike
 from anticip_ros.checks import checked_number
 from anticip_ros.core.events import MAX_TIME
 from anticip_ros.episodes.arrays import Array, is_reading
-from anticip_ros.episodes.movements import REST as REST
-from anticip_ros.episodes.movements import STILL as STILL
 from anticip_ros.errors import InputError
 
 RATE = 25.0

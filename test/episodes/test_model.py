@@ -214,6 +214,14 @@ def test_an_encoder_glitch_does_not_spoil_the_model(random, episode, frames):
     assert error(taught(episodes), *asked) < 1.3 * clean
 
 
+def test_a_move_too_large_to_compare_with_the_known_ones_is_refused():
+    wave = np.sin(np.arange(100) / 5)
+    model = taught([wave * 1e-15])
+    with pytest.raises(InputError, match="Check the units"):
+        model.learn(wave * 1e11)
+    assert model.episodes == 1
+
+
 def test_a_brief_move_after_a_long_rest_is_no_glitch(random):
     twitch = np.r_[np.zeros(300), np.sin(np.linspace(0, np.pi, 9)), np.zeros(300)]
     model = taught([twitch + random.normal(0, 0.001, len(twitch))])
