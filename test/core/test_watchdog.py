@@ -111,6 +111,12 @@ def test_an_extra_event_before_the_usual_one_is_not_early(feeder):
     assert kinds(feeder, ("light", 100), ("food", 100.5), ("food", 102)) == []
 
 
+def test_each_of_two_lone_faults_is_reported(feeder):
+    events = trials(30, feeding, seed=1).events
+    failing = [event for number, event in enumerate(events) if number not in (21, 41)]
+    assert kinds(feeder, *failing) == [("missing", "food")] * 2
+
+
 def test_a_lasting_fault_never_becomes_normal_and_the_model_is_left_alone(feeder, tmp_path):
     feeder.save(tmp_path / "before")
     assert len(checked(feeder, trials(200, lambda _: [("light", 0)]))) == 200
