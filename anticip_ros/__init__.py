@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from anticip_ros.core.anticipator import Anticipator
+    from anticip_ros.core.watchdog import Watchdog
     from anticip_ros.decision.agent import Agent
     from anticip_ros.decision.empowerment import empowerment
     from anticip_ros.episodes.information import predictive_information
@@ -16,6 +17,7 @@ __all__ = [
     "Anticipator",
     "EpisodeModel",
     "InputError",
+    "Watchdog",
     "empowerment",
     "predictive_information",
 ]
@@ -26,9 +28,14 @@ _HOMES = {
     "Anticipator": "core.anticipator",
     "EpisodeModel": "episodes.model",
     "InputError": "errors",
+    "Watchdog": "core.watchdog",
     "empowerment": "decision.empowerment",
     "predictive_information": "episodes.information",
 }
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:
