@@ -37,6 +37,7 @@ PRICES = {
     "extend": 1.5,
     "verify": 2.2,
     "background": 1.4,
+    "loose": 1.4,
 }
 """Roughly the milliseconds of each step."""
 SAVINGS = 500.0
@@ -77,9 +78,13 @@ class Agenda:
         ]
         steps += [["discover", effect.name, start] for start in self._chunks()]
         is_turn = effect.reviews % (2 if effect.salient else 4) == 0
-        if is_turn and effect.background.unexplained > BACKGROUND_WORTH_FITTING:
+        if is_turn and effect.background.count > BACKGROUND_WORTH_FITTING:
             chunks = self._chunks()
-            steps.append(["background", effect.name, chunks[effect.reviews // 4 % len(chunks)]])
+            start = chunks[effect.reviews // 4 % len(chunks)]
+            if effect.background.unexplained > BACKGROUND_WORTH_FITTING:
+                steps.append(["background", effect.name, start])
+            if effect.loose or not all(each.delays.is_sharp for each in effect.causes.values()):
+                steps.append(["loose", effect.name, start])
         self._waiting[effect.name] = len(steps)
         is_young = effect.salient and self._network.history.totals[effect.row] < YOUNG
         is_urgent = is_young or effect.name in self._method.rewarded
@@ -92,7 +97,7 @@ class Agenda:
             queue = self._urgent or self._routine
             kind, name, *arguments = queue.popleft()
             effect = self._network.effects[name]
-            if kind in ("discover", "background") or arguments[0] in effect.causes:
+            if kind in ("discover", "background", "loose") or arguments[0] in effect.causes:
                 self._spent, allowed = self._spent + PRICES[kind], allowed - PRICES[kind]
                 further = getattr(self, f"_{kind}")(effect, now, *arguments)
                 queue.extendleft([step[0], name, *step[1:]] for step in reversed(further))
@@ -122,6 +127,10 @@ class Agenda:
 
     def _background(self, effect: Effect, now: float, start: int) -> list[Step]:
         BackgroundReview(self._method, self._network, effect, now).fit(self._rows(start))
+        return []
+
+    def _loose(self, effect: Effect, now: float, start: int) -> list[Step]:
+        BackgroundReview(self._method, self._network, effect, now).fit_loose(self._rows(start))
         return []
 
     def _tune(self, effect: Effect, now: float, name: str, is_new: bool) -> list[Step]:

@@ -1,22 +1,16 @@
-"""The rate of an event when no cause brings it: steady, in busy spells, or paced by another."""
+"""The rate of an event when no cause brings it: steady, in busy spells, or paced by others."""
 
 import math
 from dataclasses import astuple, dataclass
 from typing import Any
 
-import numpy as np
-
 from anticip_ros.core.default.history import History
 from anticip_ros.core.default.lattice import FINEST_STEP
 from anticip_ros.core.default.modulation import Modulator
-from anticip_ros.core.default.numerics import TINY, Floats
 from anticip_ros.core.memory import ShortTermMemory
 
-SPELLS = np.linspace(0, 1, 6)
-SHORTEST_SPELL, LONGEST_SPELL = 0.03, 12.0
-"""In mean gaps of the event. Shorter ones are tried too if a quarter of its gaps are."""
-MOST_PACE_IN_SPELL = 3.0
-SPELL_EVIDENCE = 3.0
+PARTS = ((0.0, 0.1), (0.1, 0.2), (0.3, 0.3), (0.6, 0.4))
+"""The start and length of each part of a window, over which rates are multiplied by their means."""
 
 
 @dataclass(slots=True)
@@ -37,7 +31,7 @@ class Background:
         self._steady_share = 1.0
         self._spells: list[Spell] = []
         self._heated_at = -math.inf
-        self.modulator: Modulator | None = None
+        self.modulators: list[Modulator] = []
 
     def note(self, time: float, unexplained: float, learning: bool) -> None:
         if learning:
@@ -58,62 +52,58 @@ class Background:
         return (self.unexplained + 0.5) / (self._history.lived - self._counted_since + 1)
 
     def rate(self, now: float) -> float:
-        return self.expected(now, FINEST_STEP) / FINEST_STEP
+        """In the middle of the step that ends now."""
+        if not (self._spells or self.modulators):
+            return self._steady_rate()
+        start, span = now - self._history.lattice.step / 2, FINEST_STEP / 2
+        return self._expected_between(start, span) / span
 
     def expected(self, now: float, within: float) -> float:
         """Minus the logarithm of the chance that there is none in this time."""
-        rate, step = self.usual_rate() * self._steady_share, self._history.lattice.step
-        if step > FINEST_STEP:
-            # On a grid an event comes at most once a step, which leaves fewer steps without it.
-            rate = -math.log1p(-min(rate * step, 0.99)) / step
-        busy, pace = 0.0, 1.0
-        for spell in self._spells if self._heated_at > -math.inf else ():
-            heat = spell.heat * math.exp((self._heated_at - now) / spell.life)
-            busy -= spell.weight * heat * math.expm1(-within / spell.life)
-        if (modulator := self.modulator) and within:
-            last = self._memory.traces.get(modulator.name)
-            lag = now - last.time if last else modulator.edges[-1]
-            pace = (modulator.area(lag + within) - modulator.area(lag)) / within
-        # How busy a spell is, is itself uncertain, and that leaves more chance of silence.
-        return rate * within * pace + 2 * math.log1p(busy * min(pace, MOST_PACE_IN_SPELL) / 2)
+        if not self.modulators:
+            return self._expected_between(now, within)
+        return sum(self._expected_between(now + a * within, b * within) for a, b in PARTS)
 
-    def inhibitor(self) -> Modulator | None:
-        return self.modulator if self.modulator and self.modulator.quiet_for else None
+    def _steady_rate(self) -> float:
+        rate, step = self.usual_rate() * self._steady_share, self._history.lattice.step
+        # On a grid an event comes at most once a step, which leaves fewer steps without it.
+        return -math.log1p(-min(rate * step, 0.99)) / step if step > FINEST_STEP else rate
+
+    def _expected_between(self, start: float, span: float) -> float:
+        count = self._steady_rate() * span
+        for spell in self._spells if self._heated_at > -math.inf else ():
+            heat = spell.heat * math.exp(min(self._heated_at - start, 0) / spell.life)
+            count -= spell.weight * heat * math.expm1(-span / spell.life)
+        for modulator in self.modulators if span else ():
+            last = self._memory.traces.get(modulator.name)
+            lag = max(start - last.time, 0) if last else modulator.edges[-1]
+            count *= (modulator.area(lag + span) - modulator.area(lag)) / span
+        return count
+
+    def inhibitors(self) -> list[Modulator]:
+        return [each for each in self.modulators if each.quiet_for]
 
     def recount(self, count: int, unexplained: float, lived: float) -> None:
         self.count, self.unexplained = count, unexplained
         self._counted_since = self._history.lived - lived
 
-    def fit_spells(self, times: Floats, unexplained: Floats, lived: float) -> Floats:
-        """Fit the busy spells. Returns how much of each occurrence is left to the steady rate."""
-        gaps, mean = np.sort(np.diff(times)), lived / len(times)
-        shortest = min(
-            max(gaps[len(gaps) // 4], 5 * self._history.lattice.step), SHORTEST_SPELL * mean
-        )
-        lives = shortest * (LONGEST_SPELL * mean / shortest) ** SPELLS
-        scaled = (times - times[0]) / lives[:, None]
-        heats = np.exp(np.logaddexp.accumulate(scaled, axis=1) - scaled)
-        rates = np.vstack([np.full(len(times), len(times) / lived), (heats - 1) / lives[:, None]])
-        total = float(unexplained.sum()) + TINY
-        weights = np.full(len(rates), total / len(times) / len(rates))
-        for _ in range(12):
-            weights *= rates @ (unexplained / (weights @ rates + TINY)) / len(times)
-        fitted = weights @ rates + TINY
-        if unexplained @ np.log(fitted * lived / total) < SPELL_EVIDENCE:
-            self._steady_share, self._spells = 1.0, []
-            return unexplained
-        self._steady_share = max(float(weights[0] / weights.sum()), 0.01)
-        found = zip(lives.tolist(), weights[1:].tolist(), heats[:, -1].tolist(), strict=True)
-        self._spells = [Spell(*each) for each in found if each[1] > 0.01 * weights.sum()]
-        return np.asarray(unexplained * np.minimum(1.5 * total / lived / fitted, 1))
+    def reshape(
+        self,
+        steady_share: float,
+        spells: list[Spell],
+        heated_at: float,
+        modulators: list[Modulator],
+    ) -> None:
+        self._steady_share, self.modulators = steady_share, modulators
+        self._spells, self._heated_at = spells, heated_at
 
     def state(self) -> list[Any]:
         rates = [self.count, self.unexplained, self._counted_since, self._steady_share]
         spells = [astuple(spell) for spell in self._spells]
-        return [rates, spells, self._heated_at, self.modulator]
+        return [rates, spells, self._heated_at, *self.modulators]
 
     def restore(self, state: list[Any]) -> None:
-        rates, spells, self._heated_at, modulator = state
+        rates, spells, self._heated_at, *modulators = state
         self.count, self.unexplained, self._counted_since, self._steady_share = rates
         self._spells = [Spell(*spell) for spell in spells]
-        self.modulator = modulator and Modulator(*modulator)
+        self.modulators = [Modulator(*each) for each in modulators if each]

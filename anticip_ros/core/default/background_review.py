@@ -1,30 +1,76 @@
-"""The step that fits what is left of an effect once its causes have had their share."""
+"""The steps that fit what is left of an effect once its causes have had their share."""
 
+import math
+
+from anticip_ros.core.default.background import Background
 from anticip_ros.core.default.history import DEPTH
-from anticip_ros.core.default.modulation import find_modulator
+from anticip_ros.core.default.loose import LooseAccount
+from anticip_ros.core.default.modulation import Modulator, promising_rows
+from anticip_ros.core.default.numerics import Floats
 from anticip_ros.core.default.review import ENOUGH_TRIALS, Review
+from anticip_ros.core.default.shaping import Shape
+from anticip_ros.core.default.stretch import Stretch
+
+MOST_MODULATORS = 3
+CANDIDATES = 3
+ENOUGH_FOR_LOOSE = 30
 
 
 class BackgroundReview(Review):
     span = DEPTH // 2
 
     def fit(self, rows: range) -> None:
-        """Look for busy spells, and for an event that sets the pace."""
-        background, fit = self._effect.background, self._fit
-        fit.solve(3)
-        if fit.unexplained.sum() < ENOUGH_TRIALS:
-            background.modulator = None
+        self._fit.solve(3)
+        self._shape(self._effect.background, self._fit.unexplained, rows)
+
+    def fit_loose(self, rows: range) -> None:
+        """Give a second account of what vague causes and the effect's own bursts explain."""
+        effect, fit = self._effect, self._fit
+        fit.solve(1)
+        vague = fit.vague()
+        replaced = [
+            each
+            for each in fit.trials
+            if (each in vague or each.cause.name == effect.name) and not each.delays.is_sharp
+        ]
+        weights = fit.without(replaced)[0]
+        if not replaced or weights.sum() < ENOUGH_FOR_LOOSE:
+            effect.loose = None
             return
-        steady = background.fit_spells(self._effects, fit.unexplained, self._lived)
-        known = background.modulator
-        if known and self._network.effects[known.name].row not in rows:
+        loose = effect.loose = effect.loose or LooseAccount(self._history, self._method.memory)
+        loose.replaces = [each.cause.name for each in replaced]
+        self._shape(loose.background, weights, rows)
+        loose.background.recount(len(weights), float(weights.sum()), self._lived)
+
+    def _shape(self, background: Background, weights: Floats, rows: range) -> None:
+        """Fit the busy spells and each event that sets the pace in turn, and look for one more."""
+        if weights.sum() < ENOUGH_TRIALS:
+            background.modulators = []
             return
-        row = self._effect.row
-        found = find_modulator(self._history, rows, row, self._effects, steady, self._since)
-        if found is None or found.gain < self._admit + 2:
-            background.modulator = None
-            return
-        is_listed = known is not None and known.name == found.name and known.quiet_for > 0
-        if found.quiet_evidence < (self._admit if is_listed else self._establish):
-            found = found._replace(quiet_for=0.0)
-        background.modulator = found
+        own, least = self._effect.row, self._admit + 2
+        known = {self._network.effects[each.name].row: each for each in background.modulators}
+        stretch = Stretch(self._history, self._effects, self._since, known.keys() - {own})
+        shape = Shape(stretch, weights, known)
+        if own in known:
+            # An event's last gap is the simpler account of its bursts, so it goes before spells.
+            shape.fit_best_of([own], least)
+        shape.fit_spells()
+        for row in known:
+            shape.fit_best_of([row], least)
+        if len(shape.modulators) < MOST_MODULATORS:
+            # The gaps within spells often have a shape that is too fine for the octaves.
+            leads = [own] if shape.has_spells else []
+            leads += promising_rows(stretch, shape.profile(), weights, rows)
+            new = [row for row in dict.fromkeys(leads) if row not in shape.modulators]
+            shape.fit_best_of(new[:CANDIDATES], least)
+
+        history, last = self._history, float(self._effects[-1])
+        heated_at = history.callers_time(last) if history.in_open_episode(last) else -math.inf
+        listed = [self._as_listed(new, known.get(row)) for row, new in shape.modulators.items()]
+        background.reshape(*shape.scaled(), heated_at, listed)
+
+    def _as_listed(self, found: Modulator, old: Modulator | None) -> Modulator:
+        """It is a link that prevents only on evidence, and only if it holds back another event."""
+        bar = self._admit if old and old.quiet_for else self._establish
+        is_link = found.quiet_evidence >= bar and found.name != self._effect.name
+        return found if is_link else found._replace(quiet_for=0.0)

@@ -27,11 +27,12 @@ def chance_within(projection: "Projection", effect: Effect) -> float:
     ):
         curves = projection.curves(effect, LINKS_FOLLOWED)
         return _at_least_one(curves)
-    silence = math.exp(-effect.background.expected(now, within))
+    silence = math.exp(-effect.unprompted(now, within))
     for trial, elapsed, factor in effect.pending.outlook(now):
         delays = trial.cause.delays
         until = lattice.floor(now - trial.time + within)
-        silence *= 1 - factor * (delays.beyond(elapsed) - delays.beyond(until))
+        chance = factor * (delays.beyond(elapsed) - delays.beyond(until))
+        silence *= max(1 - chance, 0) ** effect.weight(trial.cause)
     return min(max(1 - silence, 0.0), 1.0)
 
 
@@ -79,7 +80,7 @@ class Projection:
             if cause.delays.earliest < self.within and not is_asked:
                 sources = self.curves(self._network.effects[cause.name], depth - 1)
                 arrived = cause.delays.up_to(_SHARES_BETWEEN * self.within)[_BETWEEN]
-                chance = cause.lean * cause.overall_chance()
+                chance = cause.lean * cause.overall_chance() * effect.weight(cause)
                 brought = (sources[:, 1:] - sources[:, :-1]) @ arrived * chance
                 rows[0] = rows[0] + brought[0]
                 rows.extend(brought[1:])
@@ -88,12 +89,13 @@ class Projection:
     def _direct(self, effect: Effect) -> Floats:
         """The rows for the background and for what is pending."""
         if effect.name not in self._own:
-            rows: list[Floats] = [effect.background.expected(self.now, self.within) * _SHARES_AHEAD]
+            rows: list[Floats] = [effect.unprompted(self.now, self.within) * _SHARES_AHEAD]
             for trial, elapsed, factor in effect.pending.outlook(self.now):
                 until = self.lattice.floor(self.now - trial.time + self.within)
                 arrived = trial.cause.delays.up_to(elapsed + (until - elapsed) * _SHARES_AHEAD)
                 if factor * (arrived[-1] - arrived[0]) > NEGLIGIBLE:
-                    rows.append(factor * (arrived - arrived[0]))
+                    chances, weight = factor * (arrived - arrived[0]), effect.weight(trial.cause)
+                    rows.append(chances if weight == 1 else 1 - np.abs(1 - chances) ** weight)
             self._own[effect.name] = np.array(rows)
         return self._own[effect.name]
 

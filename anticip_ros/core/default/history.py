@@ -123,7 +123,16 @@ class History:
         gaps = len(self._ends) - int(self._ends.searchsorted(moment)) if len(self._ends) else 0
         return max(self.now - moment - gaps * EPISODE_GAP, 0.0)
 
-    def in_open_episode(self, moments: Floats) -> Any:
+    def without_gaps(self, moments: Floats) -> Floats:
+        """The moments on a clock that stands still between episodes."""
+        gaps = self._ends.searchsorted(moments - EPISODE_GAP / 2)
+        return np.asarray(moments - EPISODE_GAP * gaps)
+
+    def with_gaps(self, lived: Floats) -> Floats:
+        """The inverse of `without_gaps`."""
+        return np.asarray(lived + EPISODE_GAP * self.without_gaps(self._ends).searchsorted(lived))
+
+    def in_open_episode(self, moments: Floats | float) -> Any:
         return moments >= self._start
 
     def callers_time(self, moment: float) -> float:

@@ -47,7 +47,8 @@ class DefaultMethod(Method):
                 network.trigger(event, time)
                 return
             effect = network.add_effect(event)
-        unexplained = network.explain(effect, time) if effect.pending.trials else 1.0
+        is_foreseen = effect.pending.trials or effect.loose
+        unexplained = network.explain(effect, time) if is_foreseen else 1.0
         network.trigger(event, time)
         background = effect.background
         background.note(time, unexplained, self.learning)

@@ -11,7 +11,7 @@ import numpy as np
 
 from anticip_ros.core.default.delays import average_over_steps
 from anticip_ros.core.default.history import History
-from anticip_ros.core.default.lattice import ROUNDING, SHORTEST_DELAY
+from anticip_ros.core.default.lattice import FINEST_STEP, ROUNDING, SHORTEST_DELAY
 from anticip_ros.core.default.numerics import (
     TINY,
     Floats,
@@ -20,9 +20,12 @@ from anticip_ros.core.default.numerics import (
     spread_indices,
     x_log_x,
 )
+from anticip_ros.core.default.stretch import Stretch
 
 OCTAVES = 0.0625 * 2.0 ** np.arange(15)
 PROBES = 256
+PROMISING = 9
+"""The nats, by octaves of time, from which a type is worth a full fit."""
 CELLS = 28
 HELD_BACK = 0.5
 """Under this share of its usual rate, an event counts as prevented."""
@@ -50,23 +53,27 @@ class Modulator(NamedTuple):
         share = (self.edges[cell] - lag) / (self.edges[cell] - self.edges[cell - 1])
         return self.areas[cell] - share * (self.areas[cell] - self.areas[cell - 1])
 
+    def profile(self, stretch: Stretch, row: int) -> Floats:
+        """The multiple at each occurrence, and its mean over each piece."""
+        lags, count = stretch.lags(row), len(stretch.times)
+        steps = np.append(np.diff(self.areas) / np.diff(self.edges), self.beyond)
+        widths = np.maximum(stretch.widths, FINEST_STEP)
+        starts = (lags[count:] - widths / 2).clip(0, self.edges[-1])
+        ends = starts + widths
+        passed = np.interp(ends, self.edges, self.areas) - np.interp(starts, self.edges, self.areas)
+        passed += self.beyond * np.maximum(ends - self.edges[-1], 0)
+        at = steps[np.searchsorted(self.edges[1:], lags[:count] - ROUNDING)]
+        return np.concatenate([at, passed / widths])
 
-def find_modulator(
-    history: History, rows: range, effect: int, times: Floats, weights: Floats, since: float
-) -> Modulator | None:
-    """The type whose last occurrence says most about when the weighted occurrences come."""
-    probes = since + (history.now - since) * (np.arange(PROBES) * 0.6180339887 % 1)
-    probes = np.sort(probes[history.room(probes) > 0])
-    if len(probes) < PROBES / 4:
-        return None
-    sample = spread_indices(len(times), PROBES)
-    seen = _per_octave(history, rows, times[sample], weights[sample])
-    usual = _per_octave(history, rows, probes, np.ones(len(probes)))
+
+def promising_rows(stretch: Stretch, profile: Floats, weights: Floats, rows: range) -> list[int]:
+    """The types whose last occurrence may tell where weighted occurrences leave the profile."""
+    history, sample = stretch.history, spread_indices(len(weights), PROBES)
+    seen = _per_octave(history, rows, stretch.times[sample], weights[sample])
+    usual = _per_octave(history, rows, stretch.sample(profile, PROBES), np.ones(PROBES))
     scores = coin_likelihood(seen, seen + usual).sum(axis=1)
-    scores -= coin_likelihood(seen[0].sum(), seen[0].sum() + len(probes))
-    promising = [rows[i] for i in np.argsort(-scores, kind="stable")[:3] if scores[i] > 11]
-    fits = [_fit(history, row, times, weights, since) for row in promising if row != effect]
-    return max(filter(None, fits), key=lambda each: each.gain, default=None)
+    scores -= coin_likelihood(seen[0].sum(), seen[0].sum() + PROBES)
+    return [rows[i] for i in np.argsort(-scores, kind="stable") if scores[i] > PROMISING]
 
 
 def _per_octave(history: History, rows: range, moments: Floats, weights: Floats) -> Floats:
@@ -77,27 +84,26 @@ def _per_octave(history: History, rows: range, moments: Floats, weights: Floats)
     return np.asarray(counts.reshape(-1, bins))
 
 
-def _fit(
-    history: History, row: int, times: Floats, weights: Floats, since: float
-) -> Modulator | None:
+def fit_modulator(stretch: Stretch, profile: Floats, row: int, weights: Floats) -> Modulator | None:
+    """How the weighted occurrences depart from the profile, by the time since this type."""
+    history, times, since = stretch.history, stretch.times, stretch.since
     causes = history.occurrences(row, since)
     if len(causes) < 5 or history.complete_since(row) > since:
         return None
     spans = np.minimum(np.diff(causes, append=np.inf), history.room(causes))
     step = history.lattice.step
-    reach = float(np.sort(spans)[len(spans) * 9 // 10])
-    edges = distinct(np.rint(np.linspace(0, 1, CELLS) ** 1.5 * reach / step)) * step
-    lived = history.lived_since(since)
-    exposure = np.append(np.minimum(spans, edges[:, None]).sum(axis=1), lived + step) / step
-    if len(edges) < 3 or np.diff(exposure).min() < 1:
+    rows = range(row, row + 1)
+    lags = history.lags(rows, times, history.counts_before(rows, times - SHORTEST_DELAY))[0, 0]
+    edges = _edges(spans, lags[weights > 0.3], step)
+    if len(edges) < 3:
         return None
+    reached = stretch.share_before(profile, causes + np.minimum(spans, edges[:, None])).sum(axis=1)
+    exposure = np.append(reached - reached[0], 1) * stretch.lived / step + np.arange(len(edges) + 1)
 
     def up_to_edges(lags: Floats) -> Floats:
         cells = (edges + ROUNDING).searchsorted(lags).clip(1, None)
         return np.asarray(np.bincount(cells, weights, len(edges) + 1).cumsum())
 
-    rows = range(row, row + 1)
-    lags = history.lags(rows, times, history.counts_before(rows, times - SHORTEST_DELAY))[0, 0]
     after = up_to_edges(lags)
     masses, optimism = average_over_steps(exposure, after)
     rates = masses / np.diff(exposure) * exposure[-1]
@@ -119,3 +125,11 @@ def _fit(
     return found._replace(
         quiet_for=float(edges[quiet]), quiet_evidence=evidence, trials=len(causes)
     )
+
+
+def _edges(spans: Floats, lags: Floats, step: float) -> Floats:
+    """Cells over most of the spans between causes, halved for as long as a few lags are shorter."""
+    coarse = np.linspace(0, 1, CELLS) ** 1.5 * np.sort(spans)[len(spans) * 9 // 10]
+    fine = coarse[2] / 2.0 ** np.arange(1, 16)
+    fine = fine[fine > np.sort(lags)[:5].max(initial=step)]
+    return np.asarray(distinct(np.rint(np.append(coarse, fine) / step)) * step)

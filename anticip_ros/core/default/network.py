@@ -9,6 +9,7 @@ from anticip_ros.core.default.causes import SETTLED_SKEW, Cause, Context
 from anticip_ros.core.default.effects import FIRM, Effect
 from anticip_ros.core.default.history import History
 from anticip_ros.core.default.lattice import ROUNDING
+from anticip_ros.core.default.numerics import TINY
 from anticip_ros.core.default.pending import MOST_PENDING, Trial
 from anticip_ros.core.method import Method
 
@@ -90,7 +91,11 @@ class Network:
 
     def explain(self, effect: Effect, time: float) -> float:
         """Let an occurrence settle its cue. Returns the share of it that nothing explains."""
-        shares = effect.pending.share_out(time, effect.background.rate(time))
+        rate = effect.background.rate(time)
+        shares = effect.pending.share_out(time, rate) if effect.pending.trials else {}
+        unexplained = max(1 - sum(shares.values()), TINY)
+        if effect.loose:
+            effect.loose.note(time, rate / unexplained, shares, self._method.learning)
         answered: dict[Cause, Trial] = {}
         for trial, share in shares.items():
             cause, delay = trial.cause, time - trial.time
@@ -103,7 +108,7 @@ class Network:
                 effect.news += SKEW_NEWS * (abs(cause.skew) > SETTLED_SKEW)
         for trial in answered.values():
             self._settle(effect, trial)
-        return max(1 - sum(shares.values()), 0.0)
+        return unexplained
 
     def trigger(self, event: str, time: float) -> None:
         """Open a trial for each effect of this event, or move one into this sequence's context."""
@@ -174,6 +179,8 @@ class Network:
                 self._conclude(effect, trial, now)
         for effect in self.effects.values():
             effect.background.new_episode()
+            if effect.loose:
+                effect.loose.background.new_episode()
         self._expiries.clear()
         self.history.end_episode()
 

@@ -34,7 +34,7 @@ def links(network: Network) -> Iterator[Link]:
                 evidence=float(context.evidence) * BITS,
                 trials=context.reliability.trials,
             )
-        if held := effect.background.inhibitor():
+        for held in effect.background.inhibitors():
             relation = confidences.relation(network.effects[held.name].row, effect.row, None)
             yield Link(
                 cause=held.name,
@@ -66,7 +66,7 @@ def rules(network: Network) -> Iterator[Rule]:
                     trials=context.reliability.trials,
                     sequence=context.sequence,
                 )
-        if held := effect.background.inhibitor():
+        for held in effect.background.inhibitors():
             rate, span = effect.background.usual_rate(), held.quiet_for
             chances = -math.expm1(-rate * held.area(span)), -math.expm1(-rate * held.beyond * span)
             yield Rule(
@@ -115,8 +115,10 @@ def delay_distribution(network: Network, cause: str, effect: str) -> DelayDistri
         masses = np.diff(anchor.delays.cumulative)
         return DelayDistribution(tuple(edges.tolist()), tuple(masses.tolist()))
     absent = network.effects.get(missed_event(effect) or "")
-    held = absent.background.inhibitor() if absent else None
-    return DelayDistribution((0.0, held.quiet_for), (1.0,)) if held and held.name == cause else None
+    for held in absent.background.inhibitors() if absent else ():
+        if held.name == cause:
+            return DelayDistribution((0.0, held.quiet_for), (1.0,))
+    return None
 
 
 def _listed(effect: Effect) -> Iterator[tuple[Cause, Context, str, float]]:
