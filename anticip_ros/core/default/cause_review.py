@@ -7,13 +7,13 @@ import numpy as np
 
 from anticip_ros.core.default.causes import Cause, Context
 from anticip_ros.core.default.delays import Delays
-from anticip_ros.core.default.evidence import Baseline, Finding, search_price
+from anticip_ros.core.default.evidence import NOTHING, Baseline, Finding, search_price
 from anticip_ros.core.default.fitting import Trials
 from anticip_ros.core.default.lattice import ROUNDING
 from anticip_ros.core.default.numerics import TINY, Floats
 from anticip_ros.core.default.pending import Trial
 from anticip_ros.core.default.review import ENOUGH_TRIALS, Review
-from anticip_ros.core.default.screening import Lead, screen
+from anticip_ros.core.default.screening import Lead, partners, screen
 from anticip_ros.core.events import missed
 
 MOST_CAUSES = 12
@@ -23,6 +23,8 @@ SCREEN_MARGIN = 3.0
 """A window's score must pass the admission bar by this, since the test charges for the search."""
 HUNCH = 4.0
 """How far, in nats, a forecast may trust the fit beyond what the cautious test allows."""
+ONE_FOR_ONE = 0.8
+"""A partner is a cause that works more often than this, and brings more than this of its effect."""
 
 
 class CauseReview(Review):
@@ -50,6 +52,8 @@ class CauseReview(Review):
                 finding := self._weigh(baseline, lead)
             ) > best:
                 best, best_row = finding, lead.row
+        if best_row is None and effect.salient and unclaimed.mean() > ONE_FOR_ONE:
+            best_row, best = self._partner(rows)
         if best_row is None:
             return None
         if known := self._trials.get(self._history.names[best_row]):
@@ -71,10 +75,16 @@ class CauseReview(Review):
             trials.refit_delays(fit.step, fit.rate)
             fit.solve(3)
         plain.evidence = hunch = self._evidence(trials)
-        plain.established = hunch >= (self._admit + 2 if plain.established else self._establish)
+        bar = self._admit + 2 if plain.established else self._establish
+        plain.established = hunch >= bar
+        if plain.established and not self._involves_action(cause):
+            plain.established = not trials.is_echo(fit.step)
         if not plain.established:
             # A forecast may also count that few occurrences come without the cause.
-            hunch = min(self._gain(trials), hunch + HUNCH)
+            is_partner = (
+                min(trials.chances[0], trials.shares.sum() / len(fit.effects)) > ONE_FOR_ONE
+            )
+            hunch = min(self._gain(trials), hunch + HUNCH * (3 if is_partner else 1))
             if any(each.established for each in cause.contexts):
                 hunch = max(hunch, plain.evidence)
         if hunch < self._admit - 1:
@@ -136,6 +146,17 @@ class CauseReview(Review):
         # An effect that follows its own omission was late, and that is for its cause to learn.
         omission = missed(self._effect.name)
         return [lead for lead in leads if self._history.names[lead.row] != omission]
+
+    def _partner(self, rows: range) -> tuple[int | None, Finding]:
+        """Among overlapping trials no window stands out, but the two counts still keep in step."""
+        for row, delay in partners(self._history, rows, self._effects[-RECENT:]):
+            if self._history.names[row] not in (
+                self._effect.name,
+                missed(self._effect.name),
+                *self._trials,
+            ):
+                return row, Finding(0.0, 0.0, 2 * delay, 1.0)
+        return None, NOTHING
 
     def _weigh(self, baseline: Baseline, lead: Lead) -> Finding:
         times = self._history.occurrences(lead.row, self._since - lead.shortest)

@@ -41,6 +41,10 @@ class Delays:
         """Whether nine delays in ten lie within about a tenth of the typical one."""
         return self.quantile(0.95) - self.quantile(0.05) < 0.2 * self.typical
 
+    @property
+    def interquartile_range(self) -> float:
+        return self.quantile(0.75) - self.quantile(0.25)
+
     def density(self, delay: float) -> float:
         return self._densities[bisect_left(self._edges, delay - ROUNDING)]
 

@@ -30,6 +30,8 @@ FAINT = 0.15
 """Of a cause's usual hazard."""
 NEAR = 2.2
 """Within so many interquartile ranges of the typical delay, no tail is too faint."""
+ECHO = 0.3
+"""An echo's own timing scatters by less than this share of its delays' and the effect's gaps."""
 DELAY_CHANGE = 10.0
 """The nats at which older delays are taken to belong to a world that has gone."""
 
@@ -48,6 +50,8 @@ class Trials:
         self.context: Indices = np.zeros(len(self.times), dtype=np.intp)
         self.chances = np.array([context.fitted for context in cause.contexts])
         self.shares = self.ratios = self.offers = np.zeros(0)
+        self.changed_at = 0.0
+        """The first occurrence with new delays, if it explained most of those before."""
         self._effects = effects
         self._is_own = len(effects) > 0 and len(self.times) > 0 and effects[-1] == self.times[-1]
         self._pair()
@@ -73,6 +77,18 @@ class Trials:
     def hazards(self) -> Floats:
         return np.asarray(self.chances[self.context[self.trial]] * self.densities)
 
+    def is_echo(self, step: float) -> bool:
+        """Whether it follows the effect's last occurrence so steadily that it only marks the
+        effect's own rhythm, as food does between one trial's cue and the next."""
+        before = self._effects.searchsorted(self.times) - 1
+        spread = self.delays.interquartile_range
+        if spread < 4 * step or self._is_own or np.count_nonzero(before >= 0) < 4:
+            return False
+        waits = np.sort((self.times - self._effects[before])[before >= 0])
+        gaps = np.sort(np.diff(self._effects, prepend=-np.inf))
+        scatter = waits[-1 - len(waits) // 4] - waits[len(waits) // 4]
+        return bool(scatter < ECHO * min(spread, gaps[len(gaps) // 2]))
+
     def refit_delays(self, step: float, background: float) -> None:
         if self.shares.sum() < 1:
             return
@@ -80,7 +96,7 @@ class Trials:
         # does no harm to an event's own bursts, which fade into the background anyway.
         hazards, delays = self.hazards(), self.delays
         faint = min(background, FAINT * float(self.shares @ hazards / self.shares.sum()))
-        reach = NEAR * (delays.quantile(0.75) - delays.quantile(0.25))
+        reach = NEAR * delays.interquartile_range
         counted = (hazards >= faint) | (np.abs(self.lags - delays.typical) < reach) | self._is_own
         weights = self.shares * self._since_last_change() * counted
         if weights.sum() > 0.5:
@@ -95,6 +111,8 @@ class Trials:
         split += coin_likelihood(longer[-1] - longer, trials[-1] - trials)
         change = int(split.argmax())
         changed = split[change] - split[-1] > DELAY_CHANGE and trials[-1] - trials[change] > 3
+        if changed and not self._is_own and trials[change] > (self.effect[change] + 1) / 2:
+            self.changed_at = float(self._effects[self.effect[change + 1]])
         return np.asarray(np.arange(len(trials)) > (change if changed else -1), dtype=float)
 
     def _pair(self) -> None:

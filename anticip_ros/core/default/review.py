@@ -27,7 +27,7 @@ class Review:
         self._history = history = network.history
         contexts = (context for cause in effect.causes.values() for context in cause.contexts)
         rows = [effect.row, *map(self._added_row, contexts)]
-        self._since = max(history.complete_since(row) for row in rows)
+        self._since = max(effect.changed_at, *map(history.complete_since, rows))
         self._effects = history.occurrences(effect.row, self._since)
         if len(self._effects) > self.span:
             self._since, self._effects = self._effects[-self.span - 1], self._effects[-self.span :]
@@ -62,6 +62,8 @@ class Review:
         """Make the fitted figures the ones that forecasts use."""
         cause = trials.cause
         cause.delays, cause.skew = trials.delays, 0.0
+        # Under new delays, the old hits would count as misses and as effects out of the blue.
+        self._effect.changed_at = max(self._effect.changed_at, trials.changed_at)
         # Open trials are counted when they close.
         began = (each.time for each in self._effect.pending.trials if each.cause is cause)
         age = self._now - min(began, default=math.inf) + ROUNDING

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from anticip_ros.core.default.history import RANKS, History
-from anticip_ros.core.default.lattice import SHORTEST_DELAY
+from anticip_ros.core.default.lattice import LONGEST_DELAY, SHORTEST_DELAY
 from anticip_ros.core.default.numerics import Floats, crowding
 
 # A float32's exponent and first three mantissa bits are a logarithmic bin, eight to the octave.
@@ -31,6 +31,7 @@ WINDOWS = np.array(
     ]
     + [(0, stop) for stop in range(40, BINS, 4)]
 ).T
+FEWEST_PAIRS = 5
 PAIRS_PER_TYPE = 512
 """With many effects, fewer earlier occurrences of each type are looked at for each."""
 
@@ -78,6 +79,22 @@ def screen(
             count = float(hits[window[best], index[best]])
             leads[row] = Lead(float(scores[best]), row, shortest, longest, count)
     return list(leads.values())
+
+
+def partners(history: History, rows: range, effects: Floats) -> list[tuple[int, float]]:
+    """The types that come once before each effect, with the mean delay, the shortest first."""
+    if len(effects) < FEWEST_PAIRS:
+        return []
+    ahead = history.counts_before(rows, effects - SHORTEST_DELAY) - np.arange(len(effects))
+    least = ahead.min(axis=1)
+    # The counts of unrelated types drift apart by about twice the root of their number.
+    in_step = (least > 0) & (ahead.max(axis=1) - least <= 0.8 * len(effects) ** 0.5)
+    found = []
+    for index in np.flatnonzero(in_step).tolist():
+        causes = history.occurrences(rows[index])[least[index] - 1 :][: len(effects)]
+        if (delay := float((effects - causes).mean())) < LONGEST_DELAY / 2:
+            found.append((rows[index], delay))
+    return sorted(found, key=lambda each: each[1])
 
 
 @lru_cache(maxsize=4)

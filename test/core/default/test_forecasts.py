@@ -5,10 +5,13 @@ import pytest
 
 from anticip_ros import Anticipator
 from anticip_ros.core.default.history import DEPTH
-from anticip_ros.experiments.runs import feed, find_link
+from anticip_ros.core.events import Event
+from anticip_ros.core.journal import MOST_ENTRIES
+from anticip_ros.experiments.runs import feed
+from anticip_ros.storage.event_log import read_event_log
 from benchmarks.learner import forecasting, quality, worlds
 from benchmarks.learner.quality import learned
-from benchmarks.learner.worlds import brought, merged
+from benchmarks.learner.worlds import brought, merged, poisson
 
 LATER = 100_000.0
 
@@ -33,6 +36,10 @@ def lamp(random, trials=60, delay=2.0):
 def test_earns_most_of_the_oracles_gain(delays):
     shares = np.mean([forecasting.shares(seed, *delays) for seed in range(3)], axis=0)
     assert (shares >= forecasting.GOALS[delays]).all()
+
+
+def test_ten_overlapping_trials_with_a_wide_delay_are_enough():
+    assert np.mean([forecasting.shares(seed, 14, 12, [10]) for seed in range(12)]) > 0.65
 
 
 def test_expectations_are_calibrated():
@@ -115,6 +122,37 @@ def test_an_event_is_likelier_within_its_own_burst():
     assert in_burst > 0.6 > 0.1 > model.probability("e0", within=1)
 
 
+def test_another_event_can_set_the_pace_of_a_burst(random):
+    """A peck follows the last within a second or so, and for 10 s after a hawk far more seldom."""
+    hawks, pecks = poisson(random, 1 / 40, 3000), [0.0]
+    for time in poisson(random, 2, 3000):
+        is_wary = ((hawks < time) & (hawks > time - 10)).any()
+        if random.random() < (1 if time - pecks[-1] < 1 else 0.05) * (0.2 if is_wary else 1):
+            pecks.append(time)
+    chances = []
+    for before in ([], [("hawk", 3098.0)]):
+        model = learned(merged({"hawk": hawks, "peck": np.array(pecks)}))
+        feed(model, [*before, ("peck", 3100.0)])
+        chances.append(model.probability("peck", within=1))
+    assert chances[0] > 0.7 > 0.6 > chances[1]
+
+
+@pytest.mark.parametrize(
+    ("log", "step", "best_peer"), [("rat_pavlovian", 1.0, 0.836), ("mouse_foraging", 0.5, 1.417)]
+)
+def test_forecasts_a_real_animal_better_than_any_peer(shared_data, log, step, best_peer):
+    (episode,) = read_event_log(shared_data / "event_logs" / f"{log}.csv")
+    events = [Event(name, time - episode.events[0].time) for name, time in episode.events]
+    names = sorted({event.name for event in events})
+    forecast = forecasting.forecast_online(Anticipator(), events, names, step)
+    happened = np.zeros(forecast.shape, dtype=bool)
+    for name, time in events:
+        happened[names.index(name), int(np.ceil(time / step))] = True
+    scored = slice(forecast.shape[1] // 10 + 1, None)
+    bits = forecasting.log_loss(forecast[:, scored], happened[:, scored])
+    assert bits / forecast[0, scored].size < best_peer
+
+
 @pytest.mark.parametrize("chance", [1.0, 0.5])
 def test_a_link_that_stops_loses_half_within_20_misses(chance):
     assert max(quality.misses_to_halve(seed, chance) for seed in range(2)) <= 20
@@ -135,13 +173,15 @@ def test_an_old_link_is_learned_again_faster_than_a_new_one(random):
     assert trials_to_expect(model) <= 2 < trials_to_expect(Anticipator())
 
 
-def test_follows_a_delay_that_changes(random):
+@pytest.mark.parametrize("seed", range(4))
+def test_follows_a_delay_that_changes(seed):
+    random = np.random.default_rng(seed)
     model = lamp(random, trials=200)
-    lights = cue_times(random, 40)
+    lights = cue_times(random, 60)
     feed(model, merged({"light": lights, "food": brought(random, lights, 1, 6, 0.1)}))
-    link = find_link(model, "light", "food")
-    assert link.delay == pytest.approx(6, abs=0.2)
-    assert link.probability > 0.8
+    (link,) = model.links()
+    assert (link.cause, link.delay) == ("light", pytest.approx(6, abs=0.2))
+    assert link.probability > 0.95
 
 
 def test_how_often_time_is_advanced_makes_no_difference():
@@ -154,11 +194,11 @@ def test_how_often_time_is_advanced_makes_no_difference():
 
 
 def test_the_model_stops_growing(random, tmp_path):
-    lights = cue_times(random, 6 * DEPTH)
+    lights = cue_times(random, MOST_ENTRIES + 2 * DEPTH)
     events = merged({"light": lights, "food": brought(random, lights, 0.8, 2, 0.1)})
     model, sizes = Anticipator(), []
     for part in np.array_split(np.arange(len(events)), 12):
         feed(model, [events[index] for index in part])
         model.save(tmp_path / "model")
         sizes.append((tmp_path / "model").stat().st_size)
-    assert max(sizes[6:]) < 1.5 * max(sizes[:6])
+    assert max(sizes[6:]) < 1.2 * max(sizes[:6])

@@ -47,6 +47,17 @@ def test_a_strict_cycle_links_the_cue_to_its_effect():
     assert pairs(learned(merged(times))) == {("light", "food")}
 
 
+@pytest.mark.parametrize("pauses", [(20, 80), (8, 16)])
+def test_an_outcome_is_not_the_cause_of_the_next_trial(pauses):
+    for random in map(np.random.default_rng, range(4)):
+        lights = np.cumsum(random.uniform(*pauses, 250))
+        model = Anticipator()
+        for event in merged({"light": lights, "food": brought(random, lights, 1, 2, 0.1)}):
+            model.observe(*event)
+            if event.name == "light" and model.counts["light"] % 25 == 0:
+                assert pairs(model) == {("light", "food")}
+
+
 def test_two_rhythms_and_two_simultaneous_events_are_no_links(random):
     together = poisson(random, 1 / 20, 3000)
     times = {"tick": np.arange(0, 3000, 7.0), "tock": np.arange(0, 3000, 11.317)}
