@@ -2,6 +2,7 @@
 
 import resource
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -9,11 +10,14 @@ import pytest
 
 pytest.importorskip("rclpy")
 
+from diagnostic_msgs.msg import DiagnosticArray
 from ros_support import light_model, wait_for
 from std_msgs.msg import Bool
 
 from anticip_ros import Anticipator
+from anticip_ros.core.events import Event
 from anticip_ros.nodes import messages
+from anticip_ros.nodes.reports import Events
 from anticip_ros.nodes.saving import ModelFile
 from anticip_ros.storage import model_file
 
@@ -67,11 +71,12 @@ def test_a_slow_disk_does_not_stall_the_nodes(ros, tmp_path):
 
 
 def test_a_backlog_does_not_keep_the_model_from_being_saved_at_shutdown(ros, tmp_path):
-    program, events = ros.start(python=["-c", SLOW_LEARNER], model=tmp_path / "model"), ros.events()
-    observe(ros, "first")
-    for _ in range(900):  # A minute and a half of work.
-        ros.inject("flood")
-    wait_for(lambda: events().count("flood") == 900)
+    program, health = ros.start(python=["-c", SLOW_LEARNER], model=tmp_path / "model"), ros.health()
+    publisher = ros.publisher(messages.EVENTS.name, DiagnosticArray)
+    wait_for(lambda: health("events"))
+    flood = (Event("flood", time.time()),) * 900  # A minute and a half of work.
+    publisher.publish(messages.write_events(Events("camera", time.time(), flood)))
+    wait_for(lambda: dict(health("events").values)["observed"] != "0")
     assert program.stop() == 0 and "still waited" in program.output
     assert 0 < counts(tmp_path / "model")["flood"] < 900
 
