@@ -6,7 +6,7 @@ import numpy as np
 
 from anticip_ros.core.default.history import History
 from anticip_ros.core.default.lattice import SHORTEST_DELAY
-from anticip_ros.core.default.numerics import Floats
+from anticip_ros.core.default.numerics import Floats, distinct
 
 EVEN_PIECES = 768
 SPELLS = np.linspace(0, 1, 6)
@@ -31,8 +31,8 @@ class Stretch:
         soon = (lived_at[:, None] + self.lives)[self.lives < gaps[:, None]]
         even = np.linspace(first, first + self.lived, EVEN_PIECES)
         others = [history.without_gaps(history.occurrences(row, since)) for row in rows]
-        self._knots = np.sort(np.concatenate([even, lived_at, soon, *others]))
-        self.widths = np.maximum(np.diff(self._knots), 1e-9)
+        self._knots = distinct(np.concatenate([even, lived_at, soon, *others]).round(6))
+        self.widths = np.diff(self._knots)
         self._middles = history.with_gaps(self._knots[:-1] + self.widths / 2)
         self.moments = np.concatenate([times, self._middles])
 

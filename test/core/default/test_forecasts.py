@@ -122,6 +122,13 @@ def test_an_event_is_likelier_within_its_own_burst():
     assert in_burst > 0.6 > 0.1 > model.probability("e0", within=1)
 
 
+@pytest.mark.filterwarnings("error")
+def test_bursts_that_begin_with_several_events_at_one_instant():
+    events = worlds.noise(0, "bursty", types=1, duration=3000).events
+    model = learned([events[0], events[0], *events])
+    assert 0.6 < model.probability("e0", within=1) < 0.9
+
+
 def test_another_event_can_set_the_pace_of_a_burst(random):
     """A peck follows the last within a second or so, and for 10 s after a hawk far more seldom."""
     hawks, pecks = poisson(random, 1 / 40, 3000), [0.0]
