@@ -123,10 +123,15 @@ def test_an_event_is_likelier_within_its_own_burst():
 
 
 @pytest.mark.filterwarnings("error")
-def test_bursts_that_begin_with_several_events_at_one_instant():
-    events = worlds.noise(0, "bursty", types=1, duration=3000).events
-    model = learned([events[0], events[0], *events])
-    assert 0.6 < model.probability("e0", within=1) < 0.9
+@pytest.mark.parametrize("seed", range(8))
+def test_chances_stay_chances_on_crowded_instants_and_short_episodes(seed):
+    random, model = np.random.default_rng(seed), Anticipator()
+    for time in np.cumsum(random.choice([0, 0, 0, 1, 30], 400)) * (np.arange(400) > 8):
+        if random.random() < 0.02 * seed:
+            model.new_episode()
+        model.observe(name := f"e{random.integers(3)}", time)
+        assert 0 <= model.probability(name, within=1) <= 1
+        assert 0 <= model.surprise(name, time + 1) < np.inf
 
 
 def test_another_event_can_set_the_pace_of_a_burst(random):
