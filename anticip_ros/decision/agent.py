@@ -175,6 +175,10 @@ class Agent:
         durations = {name: self.durations.get(name, 0.0) for name in allowed}
         if not durations or not self.model.learning or now.has_good_answer:
             return None
+        if not now.is_worth_acting and (
+            late := choices.answer_late(now, self._explorer, durations)
+        ):
+            return late
         unsettled = now.threats.keys() - now.settled
         facing = {name for name in unsettled if now.threats[name] > 0}
         if watching:

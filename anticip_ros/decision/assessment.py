@@ -1,11 +1,13 @@
 """How things stand for the robot: what it has answers to, what threatens it, and what it lacks."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.results import Rule
+from anticip_ros.core.sequences import Sequence
 from anticip_ros.decision.exploration import Appetite
+from anticip_ros.decision.leads import SLACK
 from anticip_ros.decision.planner import Planner
 
 # These are shares of the stake, which is the largest reward or punishment.
@@ -80,6 +82,15 @@ class Assessment:
         """Whether a new punishment has come. Keeping still shows soonest what announces it."""
         counts = self.model.counts
         return any(0 < counts.get(name, 0) <= PUZZLING for name in self._serious(sign=-1))
+
+    def just_missed(self) -> Iterator[tuple[Sequence, Rule]]:
+        """The good answers whose window has closed, unused, since the last decision or so."""
+        for rule in self.rules:
+            window = rule.sequence
+            if window and window.second in self.prospects and window.first in self.settled:
+                has_just_closed = 0 < self._left(window.first, window.latest + SLACK) < SLACK
+                if has_just_closed and self.is_unanswered(window.first) and self._is_good(rule):
+                    yield window, rule
 
     def is_unanswered(self, event: str) -> bool:
         memory = self.model.method.memory

@@ -1,6 +1,6 @@
-"""The three reasons to act: it pays, it is untried, or it would teach most."""
+"""The reasons to act: it pays, it is untried, or it would teach most."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from anticip_ros.decision.assessment import SERIOUS, WORTH_DOING, Assessment
@@ -48,6 +48,17 @@ def face_threat(
     decision = Decision(trial.action, now.prospects[trial.action].value, trial.reason)
     # An action may only put the punishment off for as long as it lasts.
     return Choice(decision, now.threats[trial.situation] + durations[trial.action], trial.situation)
+
+
+def answer_late(now: Assessment, explorer: Explorer, actions: Collection[str]) -> Choice | None:
+    """A window that was learned too narrow would stay so, if the agent never acted outside it."""
+    for window, rule in now.just_missed():
+        if window.second in actions and explorer.may_answer_late(window.name):
+            action = window.second
+            reason = f"{action}: exploring, a little later than it has paid after {window.first}"
+            decision = Decision(action, now.prospects[action].value, reason)
+            return Choice(decision, WATCHED_SHARE * now.wait(action, rule))
+    return None
 
 
 def explore(now: Assessment, explorer: Explorer, durations: Mapping[str, float]) -> Choice | None:

@@ -5,7 +5,7 @@ This keeps count of tries and holds no values. What an action brings is for the 
 
 import math
 from bisect import bisect_right
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from random import Random
@@ -25,6 +25,8 @@ WATCHED_FIRST = 2
 """Occurrences of an event that are only watched, to see what happens by itself."""
 HOPEFUL = 40
 """Occurrences of a threat in which an answer straight after it should have been found."""
+LATE_ANSWERS = 20
+"""Tries of a known answer just after its window."""
 PAUSE = 1.0
 LUCK_LASTS, LUCKY_ACTIONS, MOST_LUCK = 20.0, 3, 4
 """Good news within so many seconds earns each of the last few tries two more, a few times over."""
@@ -75,6 +77,7 @@ class Explorer:
         """How often each situation had been seen when its exploration last began again."""
         self._recent: deque[tuple[float, str, list[Cell]]] = deque(maxlen=LUCKY_ACTIONS)
         self._leads = Leads(self._model.counts)
+        self._late_answers: Counter[str] = Counter()
         self._dependable: dict[tuple[str, str], str] = {}
         self._salt = self._random.random()
 
@@ -115,6 +118,11 @@ class Explorer:
 
     def is_following_a_lead(self, now: float, actions: Sequence[str]) -> bool:
         return self._leads.is_under_way(self._situations(now), actions)
+
+    def may_answer_late(self, sequence: str) -> bool:
+        """Each time that it is asked counts as a try."""
+        self._late_answers[sequence] += 1
+        return self._late_answers[sequence] <= LATE_ANSWERS
 
     def is_novel(self, situation: str, actions: Sequence[str]) -> bool:
         """Whether there is still something to try straight after this event."""

@@ -123,6 +123,22 @@ def test_a_saved_model_of_someone_elses_commands_drives_it(tmp_path):
     assert answer(agent, "front_near").action == "turn"
 
 
+@pytest.mark.parametrize(
+    ("explore", "lag", "acts"), [(True, 0.3, 1), (True, 2, 0), (False, 0.3, 0)]
+)
+def test_a_window_that_was_just_missed_is_tried_all_the_same(explore, lag, acts):
+    random = np.random.default_rng(0)
+    cues, turned = np.cumsum(random.uniform(15, 25, 100)), random.random(100) < 0.4
+    late = cues[~turned][::2] + random.uniform(0.5, 3, len(cues[~turned][::2]))
+    turns = np.r_[cues[turned] + random.uniform(0.01, 0.05, turned.sum()), late]
+    model = learned(merged({"cue": cues, "turn": turns, "bump": cues[~turned] + 4}))
+    agent = Agent(["turn"], {"bump": -1}, model=model, explore=explore)
+    agent.new_episode()
+    agent.observe("cue", LATER)
+    decision = agent.decide(LATER + model.method.sequences.get("seq(cue,turn)").latest + lag)
+    assert bool(decision and "a little later" in decision.reason) == acts
+
+
 def test_the_same_seed_gives_the_same_run():
     runs = [run_chamber(Agent(ACTIONS, REWARDS, seed), Task(), 15, 0) for seed in (1, 1, 2)]
     assert runs[0] == runs[1] != runs[2]
