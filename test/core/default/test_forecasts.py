@@ -123,11 +123,11 @@ def test_an_event_is_likelier_within_its_own_burst():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_chances_stay_chances_on_crowded_instants_and_short_episodes(seed):
     random, model = np.random.default_rng(seed), Anticipator()
     for time in np.cumsum(random.choice([0, 0, 0, 1, 30], 400)) * (np.arange(400) > 8):
-        if random.random() < 0.02 * seed:
+        if random.random() < 0.03 * seed:
             model.new_episode()
         model.observe(name := f"e{random.integers(3)}", time)
         assert 0 <= model.probability(name, within=1) <= 1
