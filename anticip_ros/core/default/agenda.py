@@ -23,11 +23,11 @@ FEW_TYPES = 16
 SLOW_STREAM = 3.0
 """So can any number, if there are this many seconds to an event."""
 ATTENTIVE_GROWTH, ATTENTIVE_LONGEST = 0.12, 64
-CASUAL_GROWTH, CASUAL_SHORTEST, CASUAL_LONGEST = 0.6, 6, 256
+CASUAL_GROWTH, CASUAL_SHORTEST, CASUAL_LONGEST = 1.0, 6, 256
 """An effect is reviewed when its data has grown by that share, or by that many occurrences."""
 YOUNG = 24
-"""Under so many occurrences every one counts: reviews come sooner, and go first."""
-BACKGROUND_WORTH_FITTING = 20
+"""Under so many occurrences every one counts, and its reviews go first."""
+BACKGROUND_WORTH_FITTING, CASUAL_BACKGROUND = 20, 240
 
 PRICES = {
     "discover": 0.7,
@@ -36,8 +36,8 @@ PRICES = {
     "contest": 1.8,
     "extend": 1.5,
     "verify": 2.2,
-    "background": 1.4,
-    "loose": 1.4,
+    "background": 2.2,
+    "loose": 2.2,
 }
 """Roughly the milliseconds of each step."""
 SAVINGS = 500.0
@@ -74,27 +74,40 @@ class Agenda:
         steps: list[Step] = [
             ["tune", effect.name, name, False]
             for name, cause in effect.causes.items()
-            if effect.reviews % 4 == 0 or not cause.is_settled()
+            if self._needs_tuning(effect, cause)
         ]
         steps += [["discover", effect.name, start] for start in self._chunks()]
-        is_turn = effect.reviews % (2 if effect.salient else 4) == 0
-        if is_turn and effect.background.count > BACKGROUND_WORTH_FITTING:
-            chunks = self._chunks()
-            start = chunks[effect.reviews // 4 % len(chunks)]
-            if effect.background.unexplained > BACKGROUND_WORTH_FITTING:
-                steps.append(["background", effect.name, start])
-            if effect.loose or not all(each.delays.is_sharp for each in effect.causes.values()):
-                steps.append(["loose", effect.name, start])
+        steps += self._background_steps(effect)
         self._waiting[effect.name] = len(steps)
         is_young = effect.salient and self._network.history.totals[effect.row] < YOUNG
         is_urgent = is_young or effect.name in self._method.rewarded
         (self._urgent if is_urgent else self._routine).extend(steps)
 
+    def _background_steps(self, effect: Effect) -> list[Step]:
+        background, chunks = effect.background, self._chunks()
+        every, fewest = (2, BACKGROUND_WORTH_FITTING) if effect.salient else (3, CASUAL_BACKGROUND)
+        if effect.reviews % every or background.count <= fewest:
+            return []
+        kinds = ["background"] if background.unexplained > BACKGROUND_WORTH_FITTING else []
+        is_vague = effect.salient and not all(c.delays.is_sharp for c in effect.causes.values())
+        if effect.loose or is_vague or effect.name in effect.causes:
+            kinds.append("loose")
+        start = chunks[effect.reviews // every % len(chunks)]
+        return [[kind, effect.name, start] for kind in kinds]
+
+    def _needs_tuning(self, effect: Effect, cause: Cause) -> bool:
+        if effect.reviews % 4 == 0:
+            return True
+        # The only cause of a commonplace effect can wait until it has twice the data.
+        can_wait = not effect.salient and len(effect.causes) == 1
+        return not cause.is_settled(can_wait)
+
     def work(self, now: float, allowed: float) -> None:
-        """Called for each event. Starts steps until their prices pass `allowed`, or the budget."""
+        """Called for each event. Does the steps that fit into `allowed` and into the budget."""
         self._unpaid_events += 1
-        while allowed > 0 and (self._urgent or self._routine) and self._can_afford():
-            queue = self._urgent or self._routine
+        while (queue := self._urgent or self._routine) and PRICES[queue[0][0]] <= allowed:
+            if not self._can_afford():
+                return
             kind, name, *arguments = queue.popleft()
             effect = self._network.effects[name]
             if kind in ("discover", "background", "loose") or arguments[0] in effect.causes:
@@ -191,7 +204,7 @@ class Agenda:
     def _schedule(self, effect: Effect) -> None:
         sizes: list[float] = [self._network.history.totals[effect.row]]
         for cause in effect.causes.values():
-            if not cause.is_settled() and (effect.salient or cause.lean > 0.9):
+            if not cause.is_settled(can_wait=False) and (effect.salient or cause.lean > 0.9):
                 sizes.append(cause.delays.support)
                 sizes += [c.reliability.trials for c in cause.contexts[1:] if not c.established]
         if effect.name not in self._method.rewarded:
@@ -201,8 +214,7 @@ class Agenda:
         if effect.salient:
             effect.review_at = min(max(ATTENTIVE_GROWTH * min(sizes), 1), ATTENTIVE_LONGEST)
         else:
-            growth = CASUAL_GROWTH * (1 if min(sizes) < YOUNG else 2)
-            effect.review_at = min(max(growth * min(sizes), CASUAL_SHORTEST), CASUAL_LONGEST)
+            effect.review_at = min(max(CASUAL_GROWTH * min(sizes), CASUAL_SHORTEST), CASUAL_LONGEST)
 
     def _is_salient(self, effect: Effect) -> bool:
         """Equation 12 with a margin, as a matter of attention: no event is ever dropped."""

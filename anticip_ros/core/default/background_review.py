@@ -12,7 +12,7 @@ from anticip_ros.core.default.shaping import Shape
 from anticip_ros.core.default.stretch import Stretch
 
 MOST_MODULATORS = 3
-CANDIDATES = 3
+CANDIDATES = 2
 ENOUGH_FOR_LOOSE = 30
 
 

@@ -1,6 +1,7 @@
 """The directed search for sequences: which nearby event tells a cause's hits from its misses?"""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -68,8 +69,8 @@ class Contrast:
         scores = self._split_evidence(self.outcomes.cumsum(), np.arange(count) + 1)
         return max(float(scores.max(initial=0.0)) - math.log(count + 1) / 2, 0.0)
 
-    def best_splits(self, rows: range) -> list[Split]:
-        """The most promising sequences with an event of these types."""
+    def best_splits(self, rows: range, least: Callable[[str], float]) -> list[Split]:
+        """The most promising sequences with one of these types, if a rough look gains its nats."""
         recent = slice(-MOST_TRIALS, None)
         outcomes = self.outcomes[recent]
         before, after = (self._lags(rows, recent, later) for later in (False, True))
@@ -93,7 +94,8 @@ class Contrast:
         splits = []
         for index in np.argsort(-gains, kind="stable")[:SPLITS_REFINED]:
             later, row = bool(index >= len(rows)), rows[index % len(rows)]
-            if gains[index] > 3 and not (later and self._history.names[row] == self._parent):
+            name = self._history.names[row]
+            if gains[index] > least(name) and not (later and name == self._parent):
                 splits.append(self.best_window(row, later))
         return splits
 

@@ -140,7 +140,12 @@ def average_over_steps(cuts: Floats, counts: Floats) -> tuple[Floats, float]:
     # No block beats its cells fitted one by one, so measuring against those cannot overflow.
     best = np.append(0.0, (x_log_x(in_cell) - in_cell * (np.log(widths) + 1)).cumsum())
     block = np.exp(np.where(is_block, score - (best - best[:, None]), -np.inf))
-    paths = np.linalg.inv(np.eye(len(cuts)) - block)
+    # The sum over chains of any number of blocks, by squaring: several times quicker than `inv`.
+    paths = np.eye(len(cuts)) + block
+    power = block
+    for _ in range(len(widths).bit_length() - 1):
+        power = power @ power
+        paths += paths @ power
     density = paths[0][:, None] * block * paths[:, -1] / paths[0, -1] * shape / length
     masses = np.maximum((density.sum(axis=1) - density.sum(axis=0)).cumsum()[:-1] * widths, TINY)
     masses /= masses.sum()

@@ -19,8 +19,8 @@ from anticip_ros.core.results import (
     Rule,
 )
 
-WORK_PER_EVENT, WORK_BETWEEN_EPISODES = 1.0, 80.0
-"""In the agenda's prices. The first keeps an `observe` to a few milliseconds."""
+WORK_PER_EVENT, WORK_BETWEEN_EPISODES = 2.2, 80.0
+"""In the agenda's prices. The first is that of the dearest step."""
 MOMENT = 0.1
 """Surprise is about an event coming in these seconds, or in a step of a coarser grid."""
 

@@ -24,8 +24,8 @@ from anticip_ros.core.default.stretch import Stretch
 
 OCTAVES = 0.0625 * 2.0 ** np.arange(15)
 PROBES = 256
-PROMISING = 9
-"""The nats, by octaves of time, from which a type is worth a full fit."""
+PROMISING = 7
+"""The nats, by octaves of time and beyond the price of its choice, that earn a type a full fit."""
 CELLS = 28
 HELD_BACK = 0.5
 """Under this share of its usual rate, an event counts as prevented."""
@@ -73,7 +73,8 @@ def promising_rows(stretch: Stretch, profile: Floats, weights: Floats, rows: ran
     usual = _per_octave(history, rows, stretch.sample(profile, PROBES), np.ones(PROBES))
     scores = coin_likelihood(seen, seen + usual).sum(axis=1)
     scores -= coin_likelihood(seen[0].sum(), seen[0].sum() + PROBES)
-    return [rows[i] for i in np.argsort(-scores, kind="stable") if scores[i] > PROMISING]
+    least = PROMISING + math.log(len(rows))
+    return [rows[i] for i in np.argsort(-scores, kind="stable") if scores[i] > least]
 
 
 def _per_octave(history: History, rows: range, moments: Floats, weights: Floats) -> Floats:
@@ -114,7 +115,7 @@ def fit_modulator(stretch: Stretch, profile: Floats, row: int, weights: Floats) 
     # To be listed as preventing, it must leave fewer occurrences after it than just before it,
     # which no drift or grid can fake.
     quiet = int(np.argmax(np.append(rates[:-1], np.inf) > HELD_BACK))
-    before = up_to_edges(history.waits(rows, times + SHORTEST_DELAY)[0])[quiet]
+    before = quiet and up_to_edges(history.waits(rows, times + SHORTEST_DELAY)[0])[quiet]
     if before <= after[quiet]:
         return found
     both = after[quiet] + before

@@ -1,5 +1,6 @@
 """How often a cause works, followed as the world changes."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,29 +27,30 @@ class Reliability:
 
     def __init__(self, belief: Floats = PRIOR, trials: int = 0) -> None:
         self.belief, self.trials = belief, trials
-        self.chance = float(belief @ LEVELS)
+        self.chance = float(belief.dot(LEVELS))
 
     @property
     def has_stopped(self) -> bool:
         return bool(self.belief[0] > 0.5 and self.chance < 0.02)
 
     def update(self, ratio: float, change_rate: float) -> None:
-        belief = self.belief * (LEVELS * (ratio - 1) + 1)
-        belief *= (1 - change_rate) / belief.sum()
-        belief += change_rate * AFTER_A_CHANGE
-        self.belief, self.chance = belief, float(belief @ LEVELS)
+        moved = _transition(change_rate).dot(self.belief * (LEVELS * (ratio - 1) + 1))
+        moved /= moved.item(-1)
+        self.belief = moved[:-1]
+        self.chance = float(self.belief.dot(LEVELS))
         self.trials += 1
 
     @classmethod
     def after(cls, ratios: Floats, change_rate: float) -> "Reliability":
         """The belief after these trials. Only the latest are searched for a change."""
-        older = ratios[:-TRIALS_REPLAYED]
-        scores = np.log(np.maximum(np.outer(older - 1, LEVELS) + 1, 1e-3)).sum(axis=0)
+        factors = np.outer(ratios - 1, LEVELS) + 1
+        scores = np.log(np.maximum(factors[:-TRIALS_REPLAYED], 1e-3)).sum(axis=0)
         belief = PRIOR * np.exp(scores - scores.max())
-        result = cls(belief / belief.sum() * (1 - change_rate) + change_rate * PRIOR, len(older))
-        for ratio in ratios[-TRIALS_REPLAYED:].tolist():
-            result.update(ratio, change_rate)
-        return result
+        belief = belief / belief.sum() * (1 - change_rate) + change_rate * PRIOR
+        transition = _transition(change_rate)[:-1]
+        for factor in (factors / (1 + ratios[:, None]))[-TRIALS_REPLAYED:]:
+            belief = transition.dot(belief * factor)
+        return cls(belief / belief.sum(), len(ratios))
 
     def state(self) -> list[Any]:
         return [self.belief.tolist(), self.trials]
@@ -56,3 +58,10 @@ class Reliability:
     @classmethod
     def from_state(cls, state: list[Any]) -> "Reliability":
         return cls(np.array(state[0]), state[1])
+
+
+@lru_cache(maxsize=8)
+def _transition(change_rate: float) -> Floats:
+    """Takes a belief from one trial to the next. An added last row gives its sum."""
+    moves = (1 - change_rate) * np.eye(len(LEVELS)) + change_rate * AFTER_A_CHANGE[:, None]
+    return np.vstack([moves, np.ones(len(LEVELS))])

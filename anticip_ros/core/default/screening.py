@@ -1,13 +1,13 @@
 """A quick look at every type and every delay, for the few pairs that deserve a real test."""
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from anticip_ros.core.default.history import RANKS, History
 from anticip_ros.core.default.lattice import LONGEST_DELAY, SHORTEST_DELAY
-from anticip_ros.core.default.numerics import Floats, crowding
+from anticip_ros.core.default.numerics import Floats, Indices, crowding
 
 # A float32's exponent and first three mantissa bits are a logarithmic bin, eight to the octave.
 SHIFT = 20
@@ -62,22 +62,25 @@ def screen(
     counts = np.bincount(cells.ravel(), weighted, (BINS + 1) * len(rows)).reshape(BINS + 1, -1)
 
     running = np.zeros((BINS + 1, len(rows)), dtype=np.float32)
-    np.cumsum(counts[:BINS], axis=0, out=running[1:])
+    np.cumsum(counts[:BINS].astype(np.float32), axis=0, out=running[1:])
     trials = np.maximum(before[:, -1] - before[:, 0], 1).astype(np.float32)
-    hits = np.minimum(running[WINDOWS[1]] - running[WINDOWS[0]], trials)
-    expected = _widths(history.lattice.step) * (trials * rate)
+    starts, stops, widths = _windows(history.lattice.step)
+    # A window that is hit every time by chance cannot stand out.
+    useful = widths.searchsorted(1 / rate)
+    hits = running.take(stops[:useful], axis=0) - running.take(starts[:useful], axis=0)
+    expected = widths[:useful, None] * (trials * rate)
     # No window can reach the score without passing this cheap test, and few pass it.
-    excess = hits - expected
-    window, index = np.nonzero((hits > 1.5) & (excess * np.abs(excess) > 0.7 * least * expected))
-    scores = crowding(hits[window, index], expected[window, index], trials[index])
+    enough = np.maximum(expected + np.sqrt(expected * np.float32(max(0.7 * least, 0))), 1.5)
+    window, index = np.divmod(np.flatnonzero(hits > enough), len(rows))
+    hits = np.minimum(hits[window, index], trials[index])
+    scores = crowding(hits, expected[window, index], trials[index])
     leads: dict[int, Lead] = {}
     passed = np.flatnonzero(scores >= least)
     for best in passed[np.argsort(-scores[passed], kind="stable")].tolist():
         if (row := rows[index[best]]) not in leads:
-            start, stop = WINDOWS[:, window[best]]
+            start, stop = starts[window[best]], stops[window[best]]
             shortest, longest = EDGES[[max(start - 3, 0), min(stop + 3, BINS)]].tolist()
-            count = float(hits[window[best], index[best]])
-            leads[row] = Lead(float(scores[best]), row, shortest, longest, count)
+            leads[row] = Lead(float(scores[best]), row, shortest, longest, float(hits[best]))
     return list(leads.values())
 
 
@@ -98,8 +101,9 @@ def partners(history: History, rows: range, effects: Floats) -> list[tuple[int, 
 
 
 @lru_cache(maxsize=4)
-def _widths(step: float) -> Any:
-    """The seconds that each window stands for: on a grid, a step for each point in it."""
+def _windows(step: float) -> tuple[Indices, Indices, Floats]:
+    """Each window's first bin, end and seconds, the narrowest first. A grid point is a step."""
     points = np.floor(EDGES.astype(float) / step)
     widths = np.maximum(points[WINDOWS[1]] - points[WINDOWS[0]], 1) * step
-    return widths.astype(np.float32)[:, None]
+    order = widths.argsort(kind="stable")
+    return WINDOWS[0, order], WINDOWS[1, order], widths[order].astype(np.float32)

@@ -67,7 +67,11 @@ class SequenceReview(Review):
 
     def _ranked(self, contrast: Contrast, cause: Cause, rows: range) -> list[tuple[float, Split]]:
         """The sequences that the cause does not have yet, each with its merit, the best first."""
-        new = [each for each in contrast.best_splits(rows) if not cause.context(each.sequence.name)]
+        actions = self._method.actions
+        splits = contrast.best_splits(
+            rows, lambda name: 3 if name in actions else self._admit + 1.5
+        )
+        new = [each for each in splits if not cause.context(each.sequence.name)]
         merits = [(self._merit(contrast, cause, each), each) for each in new]
         return sorted(merits, key=lambda each: -each[0])
 
