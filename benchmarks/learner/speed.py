@@ -11,7 +11,7 @@ from anticip_ros.core.events import Event
 from anticip_ros.experiments.runs import Table, feed
 from benchmarks.learner.worlds import planted
 
-SEED = 7000
+SEED = 8000
 EVENTS_PER_TYPE_AND_SECOND = 0.05
 
 
