@@ -49,3 +49,13 @@ def test_a_model_of_motion(version):
     model = EpisodeModel.load(KEPT / f"motion-{version}.model")
     assert model.predict(circle[:20], steps=5) == pytest.approx(circle[20:25], abs=0.05)
     model.learn(circle)
+
+
+@every_version
+def test_a_model_of_bursts(version):
+    """Four events in five have another within a second. It was saved just after one."""
+    model = Anticipator.load(KEPT / f"bursts-{version}.model")
+    assert model.probability("e0", within=1) == pytest.approx(0.77, abs=0.1)
+    assert len(list(model.journal.entries())) == model.counts["e0"]
+    model.advance(model.now + 30)
+    assert model.probability("e0", within=1) < 0.1
