@@ -81,9 +81,8 @@ class CauseReview(Review):
             plain.established = not trials.is_echo(fit.step)
         if not plain.established:
             # A forecast may also count that few occurrences come without the cause.
-            is_partner = (
-                min(trials.chances[0], trials.shares.sum() / len(fit.effects)) > ONE_FOR_ONE
-            )
+            brings_most = trials.shares.sum() > ONE_FOR_ONE * len(fit.effects)
+            is_partner = brings_most and trials.chances[0] > ONE_FOR_ONE
             hunch = min(self._gain(trials), hunch + HUNCH * (3 if is_partner else 1))
             if any(each.established for each in cause.contexts):
                 hunch = max(hunch, plain.evidence)
