@@ -31,6 +31,13 @@ def test_earns_most_of_the_best_reward(goal):
     assert np.mean([run.share(goal.first, goal.last) for run in runs]) >= 0.8
 
 
+def test_the_last_of_several_needed_actions_is_the_cause():
+    """Here the first rewards fit the action before it just as well, and no plan can use that."""
+    goal = GOALS["three steps"]
+    run = run_chamber(Agent(ACTIONS, REWARDS, 119), goal.task, 60, 119)
+    assert run.share(40, 60) > 0.8
+
+
 def test_a_lucky_try_long_after_the_cue_is_followed_up():
     """Other events lie between the cue and the try, and each of them may be why it paid."""
     task = Task(window=(10, 12))

@@ -23,6 +23,8 @@ SCREEN_MARGIN = 3.0
 """A window's score must pass the admission bar by this, since the test charges for the search."""
 HUNCH = 4.0
 """How far, in nats, a forecast may trust the fit beyond what the cautious test allows."""
+SAME_SHARPNESS = 1.5
+"""Delays count as equally sharp within this factor."""
 ONE_FOR_ONE = 0.8
 """A partner is a cause that works more often than this, and brings more than this of its effect."""
 
@@ -102,7 +104,8 @@ class CauseReview(Review):
         enough = 0.6 * trials.explained(trials.shares)[-RECENT:].sum()
         leads = self._screen(rows, self._fit.without([trials])[0], self._admit + 5, recent=True)
         names = self._history.names
-        return [x for x in leads if x.hits > enough and names[x.row] not in self._trials]
+        leads = [x for x in leads if x.hits > enough and names[x.row] not in self._trials]
+        return [x for x in leads if self._is_later_action(names[x.row], trials.cause)] or leads
 
     def contest(self, name: str, lead: Lead) -> Cause | None:
         """Replace a cause by its rival if that explains more. This removes chains and forks."""
@@ -127,6 +130,12 @@ class CauseReview(Review):
             gain += self._sequence_price(held.cause)
             wins_ties = self._distance(rival) < self._distance(held)
             wins_ties |= self._involves_action(rival.cause)
+        elif {name, challenger} <= actions:
+            wins_ties = self._distance(rival) < self._distance(held)
+            if self._is_later_action(challenger, held.cause):
+                # Both are needed, so timing alone decides. The winner will find its sequences.
+                sharper = held.delays.interquartile_range / rival.delays.interquartile_range
+                gain = held.shares.sum() * math.log(SAME_SHARPNESS * sharper)
         against_rhythm = self._effect.name in (name, rival.cause.name)
         margin = 1 + (0.1 if against_rhythm else 0.02) * held.shares.sum()
         if gain < (-margin if wins_ties else margin):
@@ -201,6 +210,9 @@ class CauseReview(Review):
 
     def _involves_action(self, cause: Cause) -> bool:
         return any(context.added_event in self._method.actions for context in cause.contexts)
+
+    def _is_later_action(self, event: str, cause: Cause) -> bool:
+        return {event, cause.name} <= self._method.actions and cause.waits_for(event)
 
     def _distance(self, trials: Trials) -> float:
         """An event's own rhythm counts as near, so that only a cue close to it takes its place."""

@@ -79,6 +79,12 @@ class Cause:
     def context(self, name: str | None) -> Context | None:
         return next((context for context in self.contexts if context.name == name), None)
 
+    def waits_for(self, event: str) -> bool:
+        """Whether it works best when this event follows it."""
+        best = max(self.contexts, key=lambda each: each.fitted)
+        lineage = best, self.context(best.parent) or best
+        return any(each.comes_after and each.added_event == event for each in lineage)
+
     def blended_chance(self, context: Context, undecided: list[tuple[Context, float]]) -> float:
         """The chance in `context`, allowing for each sequence that it joins with some chance."""
         own = context.reliability.chance
