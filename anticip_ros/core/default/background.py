@@ -29,6 +29,8 @@ class Background:
         self._counted_since = 0.0
         """The `History.lived` from which `count` and `unexplained` run."""
         self._steady_share = 1.0
+        self._paced_rate = 0.0
+        """The mean rate of all occurrences that the modulators were fitted to, if there are any."""
         self._spells: list[Spell] = []
         self._heated_at = -math.inf
         self.modulators: list[Modulator] = []
@@ -66,6 +68,9 @@ class Background:
 
     def _steady_rate(self) -> float:
         rate, step = self.usual_rate() * self._steady_share, self._history.lattice.step
+        if self._paced_rate:
+            # A busy time raises both the pace and the mean rate, and must not count twice.
+            rate *= self._paced_rate / self.mean_rate()
         # On a grid an event comes at most once a step, which leaves fewer steps without it.
         return -math.log1p(-min(rate * step, 0.99)) / step if step > FINEST_STEP else rate
 
@@ -93,17 +98,21 @@ class Background:
         spells: list[Spell],
         heated_at: float,
         modulators: list[Modulator],
+        mean_rate: float,
     ) -> None:
         self._steady_share, self.modulators = steady_share, modulators
+        self._paced_rate = mean_rate if modulators else 0.0
         self._spells, self._heated_at = spells, heated_at
 
     def state(self) -> list[Any]:
         rates = [self.count, self.unexplained, self._counted_since, self._steady_share]
+        rates.append(self._paced_rate)
         spells = [astuple(spell) for spell in self._spells]
         return [rates, spells, self._heated_at, *self.modulators]
 
     def restore(self, state: list[Any]) -> None:
         rates, spells, self._heated_at, *modulators = state
-        self.count, self.unexplained, self._counted_since, self._steady_share = rates
+        self.count, self.unexplained, self._counted_since, self._steady_share = rates[:4]
+        self._paced_rate = rates[4] if len(rates) > 4 else 0.0
         self._spells = [Spell(*spell) for spell in spells]
         self.modulators = [Modulator(*each) for each in modulators if each]

@@ -45,14 +45,14 @@ class BackgroundReview(Review):
     def _shape(self, background: Background, weights: Floats, rows: range) -> None:
         """Fit the busy spells and each event that sets the pace in turn, and look for one more."""
         if weights.sum() < ENOUGH_TRIALS:
-            background.modulators = []
+            background.reshape(1.0, [], -math.inf, [], 0.0)
             return
         own, least = self._effect.row, self._admit + 2
         known = {self._network.effects[each.name].row: each for each in background.modulators}
         stretch = Stretch(self._history, self._effects, self._since, known.keys() - {own})
         shape = Shape(stretch, weights, known)
-        if own in known:
-            # An event's last gap is the simpler account of its bursts, so it goes before spells.
+        if own in known and background is not self._effect.background:
+            # The last gap is the simpler account of whole bursts, so there it goes before spells.
             shape.fit_best_of([own], least)
         shape.fit_spells()
         for row in known:
@@ -67,7 +67,7 @@ class BackgroundReview(Review):
         history, last = self._history, float(self._effects[-1])
         heated_at = history.callers_time(last) if history.in_open_episode(last) else -math.inf
         listed = [self._as_listed(new, known.get(row)) for row, new in shape.modulators.items()]
-        background.reshape(*shape.scaled(), heated_at, listed)
+        background.reshape(*shape.scaled(), heated_at, listed, len(weights) / stretch.lived)
 
     def _as_listed(self, found: Modulator, old: Modulator | None) -> Modulator:
         """It is a link that prevents only on evidence, and only if it holds back another event."""

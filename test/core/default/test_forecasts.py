@@ -165,6 +165,22 @@ def test_forecasts_a_real_animal_better_than_any_peer(shared_data, log, step, be
     assert bits / forecast[0, scored].size < best_peer
 
 
+def test_storms_of_real_alarms_do_not_make_it_sure_of_more(shared_data):
+    """After every tenth alarm it is asked whether that one comes again within a minute."""
+    model, chances, outcomes = Anticipator(), [], []
+    for episode in read_event_log(shared_data / "event_logs" / "telecom_alarms.csv"):
+        for number, (name, time) in enumerate(episode.events):
+            model.observe(name, time)
+            if number % 10 == 0:
+                chances.append(model.probability(name, within=60))
+                later = episode.events[number + 1 : number + 100]
+                outcomes.append(any(x.name == name and x.time <= time + 60 for x in later))
+        model.new_episode()
+    sure = np.array(outcomes)[np.array(chances) > 0.95]
+    assert np.count_nonzero(~sure) <= 5 + 0.1 * len(sure)
+    assert np.mean(chances) == pytest.approx(np.mean(outcomes), rel=0.2)
+
+
 @pytest.mark.parametrize("chance", [1.0, 0.5])
 def test_a_link_that_stops_loses_half_within_20_misses(chance):
     assert max(quality.misses_to_halve(seed, chance) for seed in range(2)) <= 20
