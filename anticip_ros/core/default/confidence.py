@@ -63,10 +63,7 @@ class Confidences:
         moments = self._sample(owner, most=min(max(COMPANY_PAIRS // len(rows), 32), SAMPLES))
         rates = np.array(history.totals) / max(history.lived, 1e-9)
         width = CLOSENESS / rates[owner]
-        if future:
-            lags = history.waits(rows, moments)
-        else:
-            lags = history.lags(rows, moments, history.counts_before(rows, moments))[0]
+        lags = history.waits(rows, moments) if future else history.lags(rows, moments)
         closeness = np.exp(-0.5 * (lags / width) ** 2).sum(axis=1)
         by_chance = len(moments) * -np.expm1(-rates * width * 1.2)
         return np.asarray((closeness + 1) / (by_chance + 1))

@@ -137,8 +137,7 @@ class Contrast:
         if after:
             waits = history.waits(rows, moments)
             return np.where(waits <= self._time_left, waits, NEVER)
-        lags = history.lags(rows, moments, history.counts_before(rows, moments))[0]
-        return np.asarray(np.minimum(lags, NEVER))
+        return np.asarray(np.minimum(history.lags(rows, moments), NEVER))
 
     def _split_evidence(self, hits: Floats | float, count: Indices | int) -> Floats:
         total, trials = self.outcomes.sum(), len(self.outcomes)

@@ -1,6 +1,7 @@
 """The latest occurrences of each event type, on one clock that runs through all episodes."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -90,24 +91,28 @@ class History:
 
     def counts_before(self, rows: range, moments: Floats) -> Indices:
         """[type, moment]: how many kept occurrences came strictly before the moment."""
-        return np.array(
-            [
-                self._times[row, RANKS : RANKS + self._lengths[row]].searchsorted(moments)
-                for row in rows
-            ]
-        )
+        part = slice(rows.start, rows.stop)
+        kept = zip(self._times[part, RANKS:], self._lengths[part], strict=True)
+        return np.array([times[:length].searchsorted(moments) for times, length in kept])
 
-    def lags(self, rows: range, moments: Floats, counts: Indices, ranks: int = 1) -> Floats:
-        """[rank, type, moment]: the time since the last occurrences, or infinity for none."""
-        last = counts + (np.array(rows) * self._times.shape[1] + RANKS - 1)[:, None]
-        return np.asarray(moments - self._times.take(last - np.arange(ranks)[:, None, None]))
+    def backwards(self, rows: range, counts: Indices, ranks: int) -> Iterator[Floats]:
+        """[type, moment]: the time of the last occurrence counted, then of the one before it, and
+        so on. Minus infinity stands for none."""
+        places = counts + np.arange(rows.start, rows.stop)[:, None] * (RANKS + DEPTH)
+        for rank in range(1, ranks + 1):
+            yield self._times.ravel()[RANKS - rank :].take(places)
+
+    def lags(self, rows: range, moments: Floats, least: float = 0.0) -> Floats:
+        """[type, moment]: the time since the last occurrence over `least` ago, or infinity."""
+        (last,) = self.backwards(rows, self.counts_before(rows, moments - least), 1)
+        return np.asarray(moments - last)
 
     def waits(self, rows: range, moments: Floats) -> Floats:
         """[type, moment]: the time to the next occurrence, or infinity for none."""
         counts = self.counts_before(rows, np.nextafter(moments, np.inf))
         lengths = np.array(self._lengths[rows.start : rows.stop])[:, None]
-        following = -self.lags(rows, moments, np.minimum(counts + 1, lengths))[0]
-        return np.where(counts < lengths, following, np.inf)
+        (following,) = self.backwards(rows, np.minimum(counts + 1, lengths), 1)
+        return np.where(counts < lengths, following - moments, np.inf)
 
     def room(self, moments: Floats) -> Floats:
         """How long each moment's episode went on after it; negative between episodes."""

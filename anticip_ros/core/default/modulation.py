@@ -78,7 +78,7 @@ def promising_rows(stretch: Stretch, profile: Floats, weights: Floats, rows: ran
 
 
 def _per_octave(history: History, rows: range, moments: Floats, weights: Floats) -> Floats:
-    lags = history.lags(rows, moments, history.counts_before(rows, moments - SHORTEST_DELAY))[0]
+    lags = history.lags(rows, moments, SHORTEST_DELAY)
     bins = len(OCTAVES) + 1
     cells = OCTAVES.searchsorted(lags) + bins * np.arange(len(rows))[:, None]
     counts = np.bincount(cells.ravel(), np.tile(weights, len(rows)), bins * len(rows))
@@ -94,7 +94,7 @@ def fit_modulator(stretch: Stretch, profile: Floats, row: int, weights: Floats) 
     spans = np.minimum(np.diff(causes, append=np.inf), history.room(causes))
     step = history.lattice.step
     rows = range(row, row + 1)
-    lags = history.lags(rows, times, history.counts_before(rows, times - SHORTEST_DELAY))[0, 0]
+    lags = history.lags(rows, times, SHORTEST_DELAY)[0]
     edges = _edges(spans, lags[weights > 0.3], step)
     if len(edges) < 3:
         return None

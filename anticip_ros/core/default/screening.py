@@ -48,40 +48,54 @@ def screen(
     history: History, rows: range, effects: Floats, weights: Floats, since: float, least: float
 ) -> list[Lead]:
     """Each type's most crowded window before the weighted effects, if it scores `least` nats."""
-    rate = np.float32((weights.sum() + 0.5) / max(history.lived_since(since), SHORTEST_DELAY))
-    effects, weights = effects[weights > 0.05], weights[weights > 0.05]
+    rate = (float(weights.sum()) + 0.5) / max(history.lived_since(since), SHORTEST_DELAY)
+    counted = weights > 0.05
+    effects, weights = effects[counted], weights[counted]
     if len(effects) < 2:
         return []
     moments = np.concatenate([[since], effects - SHORTEST_DELAY, [history.now]])
     before = history.counts_before(rows, moments)
-    ranks = min(max(PAIRS_PER_TYPE // len(effects), 2), RANKS) if len(rows) > 16 else RANKS
-    lags = history.lags(rows, effects - NUDGE, before[:, 1:-1], ranks).astype(np.float32)
-    cells = np.minimum(lags.view(np.int32) >> SHIFT, FIRST_BIN + BINS) * len(rows)
-    cells += (np.arange(len(rows), dtype=np.int32) - FIRST_BIN * len(rows))[:, None]
-    weighted = None if weights.min() == 1 else np.broadcast_to(weights, cells.shape).ravel()
-    counts = np.bincount(cells.ravel(), weighted, (BINS + 1) * len(rows)).reshape(BINS + 1, -1)
-
-    running = np.zeros((BINS + 1, len(rows)), dtype=np.float32)
-    np.cumsum(counts[:BINS].astype(np.float32), axis=0, out=running[1:])
     trials = np.maximum(before[:, -1] - before[:, 0], 1).astype(np.float32)
+    running = _running_counts(history, rows, effects, weights, before[:, 1:-1])
+
     starts, stops, widths = _windows(history.lattice.step)
     # A window that is hit every time by chance cannot stand out.
-    useful = widths.searchsorted(1 / rate)
-    hits = running.take(stops[:useful], axis=0) - running.take(starts[:useful], axis=0)
-    expected = widths[:useful, None] * (trials * rate)
-    # No window can reach the score without passing this cheap test, and few pass it.
-    enough = np.maximum(expected + np.sqrt(expected * np.float32(max(0.7 * least, 0))), 1.5)
-    window, index = np.divmod(np.flatnonzero(hits > enough), len(rows))
+    useful = widths[:, 0].searchsorted(np.float32(1 / rate))
+    hits = running.take(stops[:useful], axis=0)
+    hits -= running.take(starts[:useful], axis=0)
+    # No window can reach the score without beating its mean by so many roots of it. Few do.
+    per_second = trials * np.float32(rate)
+    enough = widths[:useful] @ np.array([per_second, np.sqrt(per_second * max(0.7 * least, 0.0))])
+    window, index = np.divmod(((hits > enough) & (hits > 1.5)).ravel().nonzero()[0], len(rows))
     hits = np.minimum(hits[window, index], trials[index])
-    scores = crowding(hits, expected[window, index], trials[index])
+    scores = crowding(hits, widths[window, 0] * per_second[index], trials[index])
+
     leads: dict[int, Lead] = {}
-    passed = np.flatnonzero(scores >= least)
-    for best in passed[np.argsort(-scores[passed], kind="stable")].tolist():
-        if (row := rows[index[best]]) not in leads:
+    passed = (scores >= least).nonzero()[0]
+    passed = passed[(-scores[passed]).argsort(kind="stable")]
+    for best, row in zip(passed.tolist(), (index[passed] + rows.start).tolist(), strict=True):
+        if row not in leads:
             start, stop = starts[window[best]], stops[window[best]]
             shortest, longest = EDGES[[max(start - 3, 0), min(stop + 3, BINS)]].tolist()
             leads[row] = Lead(float(scores[best]), row, shortest, longest, float(hits[best]))
     return list(leads.values())
+
+
+def _running_counts(
+    history: History, rows: range, effects: Floats, weights: Floats, before: Indices
+) -> Floats:
+    """[edge, type]: the weight of the delays under each edge, plus a constant for each type."""
+    ranks = min(max(PAIRS_PER_TYPE // len(effects), 2), RANKS) if len(rows) > 16 else RANKS
+    # In place and a rank at a time: large temporaries cost more in page faults than in sums.
+    lags, ends = np.empty((ranks, *before.shape), dtype=np.float32), effects - NUDGE
+    for rank, times in enumerate(history.backwards(rows, before, ranks)):
+        lags[rank] = np.subtract(ends, times, out=times)
+    cells = np.minimum(lags, EDGES[-1], out=lags).view(np.int32)
+    cells >>= SHIFT
+    cells += (np.arange(len(rows), dtype=np.int32) * (BINS + 2) + 1 - FIRST_BIN)[:, None]
+    weighted = None if weights.min() == 1 else np.tile(weights, ranks * len(rows))
+    counts = np.bincount(cells.ravel(), weighted, (BINS + 2) * len(rows))
+    return np.asarray(counts.cumsum().reshape(len(rows), -1).T.astype(np.float32, order="C"))
 
 
 def partners(history: History, rows: range, effects: Floats) -> list[tuple[int, float]]:
@@ -102,8 +116,12 @@ def partners(history: History, rows: range, effects: Floats) -> list[tuple[int, 
 
 @lru_cache(maxsize=4)
 def _windows(step: float) -> tuple[Indices, Indices, Floats]:
-    """Each window's first bin, end and seconds, the narrowest first. A grid point is a step."""
+    """Each window's first bin, its end, and its seconds beside their root, the narrowest first.
+
+    A grid point counts as a step.
+    """
     points = np.floor(EDGES.astype(float) / step)
     widths = np.maximum(points[WINDOWS[1]] - points[WINDOWS[0]], 1) * step
     order = widths.argsort(kind="stable")
-    return WINDOWS[0, order], WINDOWS[1, order], widths[order].astype(np.float32)
+    with_roots = np.column_stack([widths, np.sqrt(widths)]).astype(np.float32)
+    return WINDOWS[0, order], WINDOWS[1, order], with_roots[order]

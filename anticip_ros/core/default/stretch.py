@@ -38,9 +38,7 @@ class Stretch:
 
     def lags(self, row: int) -> Floats:
         """At each moment, the time since the last occurrence of a type."""
-        rows = range(row, row + 1)
-        counts = self.history.counts_before(rows, self.moments - SHORTEST_DELAY)
-        return np.asarray(self.history.lags(rows, self.moments, counts)[0, 0])
+        return np.asarray(self.history.lags(range(row, row + 1), self.moments, SHORTEST_DELAY)[0])
 
     def spells(self) -> tuple[Floats, Floats]:
         """For each life: the profile if every occurrence adds one more, and the last heat."""
