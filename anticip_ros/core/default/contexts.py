@@ -12,16 +12,20 @@ from anticip_ros.core.default.lattice import LONGEST_DELAY
 from anticip_ros.core.default.numerics import (
     Floats,
     Indices,
+    clamp,
     coin_evidence,
     coin_likelihood,
+    gaps_before,
     spread_indices,
 )
 from anticip_ros.core.sequences import Sequence
 
 OCTAVES = 14
 SHORTEST_WINDOW = 1 / 16
-FROM_ZERO = np.array([(0, stop) for stop in range(1, OCTAVES + 1)]).T
-LATER = np.array([(start, start + size) for size in (1, 2) for start in range(1, OCTAVES - 1)]).T
+_ONE_OCTAVE = np.eye(OCTAVES + 1)
+FROM_ZERO = _ONE_OCTAVE.cumsum(axis=1)[:, :-1]
+LATER = np.hstack([_ONE_OCTAVE[:, 1:-2], _ONE_OCTAVE[:, 1:-2] + _ONE_OCTAVE[:, 2:-1]])
+"""[octave, window]: 1 where the octave is part of the window."""
 NEVER = 10 * LONGEST_DELAY
 SPLITS_REFINED = 3
 PRICE_FROM_ZERO, PRICE_LATER = math.log(6), math.log(120)
@@ -46,7 +50,7 @@ class Contrast:
         self.members: Indices = np.flatnonzero(member & ~np.isnan(trials.ends[parent]))
         self._moments = trials.ends[parent][self.members]
         every = trials.ends[parent][~np.isnan(trials.ends[parent])]
-        self._gaps = np.diff(every, prepend=-np.inf)[every.searchsorted(self._moments)]
+        self._gaps = gaps_before(every)[every.searchsorted(self._moments)]
         ratios = trials.ratios[self.members]
         chance = trials.chances[trials.context[self.members]].mean() if len(ratios) else 0.5
         self.outcomes: Floats = chance * ratios / (1 - chance + chance * ratios)
@@ -73,6 +77,8 @@ class Contrast:
         """The most promising sequences with one of these types, if a rough look gains its nats."""
         recent = slice(-MOST_TRIALS, None)
         outcomes = self.outcomes[recent]
+        worked, trials = float(outcomes.sum()), len(outcomes)
+        unsplit = float(coin_likelihood(worked, trials))
         before, after = (self._lags(rows, recent, later) for later in (False, True))
         lags = np.concatenate([before, after])
         # A sequence happens once for each first event, so an earlier member may have used it up.
@@ -84,13 +90,11 @@ class Contrast:
             (LATER, earlier < 0.7 * lags, PRICE_LATER - PRICE_FROM_ZERO),
         ):
             hits, count = (
-                _in_windows(np.bincount(cells.ravel(), each.ravel(), size), windows)
+                np.bincount(cells.ravel(), each.ravel(), size).reshape(len(lags), -1) @ windows
                 for each in (counted * outcomes, counted)
             )
-            scores = coin_likelihood(hits, count)
-            scores += coin_likelihood(outcomes.sum() - hits, len(outcomes) - count)
-            best = scores.max(axis=1) - coin_likelihood(outcomes.sum(), len(outcomes)) - price
-            gains = np.maximum(gains, best)
+            scores = coin_likelihood(hits, count) + coin_likelihood(worked - hits, trials - count)
+            gains = np.maximum(gains, scores.max(axis=1) - unsplit - price)
         splits = []
         for index in np.argsort(-gains, kind="stable")[:SPLITS_REFINED]:
             later, row = bool(index >= len(rows)), rows[index % len(rows)]
@@ -148,11 +152,4 @@ class Contrast:
 
 
 def _octaves(lags: Floats) -> Indices:
-    return (np.log2(np.maximum(lags / SHORTEST_WINDOW, 0.6)) + 1).clip(0, OCTAVES).astype(np.intp)
-
-
-def _in_windows(counts: Floats, windows: Indices) -> Floats:
-    per_octave = counts.reshape(-1, OCTAVES + 1)
-    running = np.zeros(per_octave.shape)
-    running[:, 1:] = per_octave[:, :-1].cumsum(axis=1)
-    return np.asarray(running[:, windows[1]] - running[:, windows[0]])
+    return np.asarray(np.frexp(clamp(lags / SHORTEST_WINDOW, 0.5, 2 ** (OCTAVES - 1)))[1])

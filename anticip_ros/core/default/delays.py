@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from anticip_ros.core.default.lattice import LONGEST_DELAY, ROUNDING, SHORTEST_DELAY
-from anticip_ros.core.default.numerics import TINY, Floats, distinct, log_gamma, x_log_x
+from anticip_ros.core.default.numerics import (
+    TINY,
+    Floats,
+    clamp,
+    distinct,
+    log_gamma,
+    running_sum,
+    x_log_x,
+)
 
 CELLS = 16
 STEP_COST = 1.0
@@ -94,18 +102,18 @@ def estimate_delays(delays: Floats, weights: Floats, step: float) -> tuple[Delay
     """
     order = delays.argsort()
     ticks = np.ceil((delays[order] - ROUNDING) / step)
-    ranks = weights[order].cumsum()
+    ranks = running_sum(weights[order])
     count = float(ranks[-1])
 
     def ticks_at(rank: Any) -> Any:
-        return ticks[np.minimum(ranks.searchsorted(rank), len(ticks) - 1)]
+        return ticks[ranks[1:-1].searchsorted(rank)]
 
     stray, near = min(STRAY_WEIGHT, count / 4), min(2.5, count / 2)
     first, inner_first, inner_last, last = ticks_at([stray, near, count - near, count - stray])
     by_mass = ticks_at(np.arange(1, CELLS) * max(count / CELLS, 3.0))
     by_length = np.rint(first - 1 + (last - first + 1) / CELLS * np.arange(CELLS + 1))
-    cuts = distinct(np.concatenate([by_length, by_mass.clip(first, last)]))
-    counts = np.append(0.0, ranks)[ticks.searchsorted(cuts, side="right")]
+    cuts = distinct(np.concatenate([by_length, clamp(by_mass, first, last)]))
+    counts = ranks[ticks.searchsorted(cuts, side="right")]
     masses, optimism = average_over_steps(cuts, counts - counts[0])
 
     spacing = (last - first) / (count + 1)
@@ -114,7 +122,7 @@ def estimate_delays(delays: Floats, weights: Floats, step: float) -> tuple[Delay
     tail = TAIL_SHARES * 0.7 / (count + 1)
     cumulative = np.concatenate([[0], tail[::-1], masses, tail]).cumsum()
     edges = np.concatenate([below[::-1], cuts, above])
-    edges = edges.clip(SHORTEST_DELAY // step, max(LONGEST_DELAY // step, last))
+    edges = clamp(edges, SHORTEST_DELAY // step, max(LONGEST_DELAY // step, last))
     # Of edges that the limits pushed together, the innermost stays.
     kept = slice(edges.searchsorted(edges[0], side="right") - 1, edges.searchsorted(edges[-1]) + 1)
     cumulative = cumulative[kept] - cumulative[kept][0]
@@ -138,7 +146,7 @@ def average_over_steps(cuts: Floats, counts: Floats) -> tuple[Floats, float]:
     score = log_gamma(shape) - shape * np.log1p(rate) - inside * np.log(length)
     score += PRIOR_SHAPE * np.log(rate) - log_gamma(PRIOR_SHAPE) - STEP_COST
     # No block beats its cells fitted one by one, so measuring against those cannot overflow.
-    best = np.append(0.0, (x_log_x(in_cell) - in_cell * (np.log(widths) + 1)).cumsum())
+    best = running_sum(x_log_x(in_cell) - in_cell * (np.log(widths) + 1))
     block = np.exp(np.where(is_block, score - (best - best[:, None]), -np.inf))
     # The sum over chains of any number of blocks, by squaring: several times quicker than `inv`.
     paths = np.eye(len(cuts)) + block

@@ -7,7 +7,16 @@ import numpy as np
 
 from anticip_ros.core.default.history import History
 from anticip_ros.core.default.lattice import FINEST_STEP, ROUNDING, SHORTEST_DELAY
-from anticip_ros.core.default.numerics import TINY, Floats, crowding, pairs_within, spread_indices
+from anticip_ros.core.default.numerics import (
+    TINY,
+    Floats,
+    clamp,
+    crowding,
+    gaps_before,
+    pairs_within,
+    running_sum,
+    spread_indices,
+)
 
 WINDOWS_PER_WIDTH = 25
 """With the window's sharpness, how many windows a search over all delays has in effect tried."""
@@ -36,7 +45,7 @@ class Baseline:
     def __init__(self, history: History, effects: Floats, unexplained: Floats, rate: float) -> None:
         self._history, self._effects, self._unexplained = history, effects, unexplained
         self._rate = rate
-        self._running = np.append(0.0, unexplained.cumsum())
+        self._running = running_sum(unexplained)
 
     def weigh(self, causes: Floats, shortest: float, longest: float, enough: float) -> Finding:
         """The best window within these delays. Evidence under `enough` is an upper bound."""
@@ -46,9 +55,9 @@ class Baseline:
         start, end, width = window
         hits = self._hits(causes, start, end)
         # A window that is still open counts once it has been hit, and else for the part seen.
-        seen = np.maximum(((self._history.room(causes) - start) / (end - start)).clip(0, 1), hits)
+        seen = np.maximum(clamp((self._history.room(causes) - start) / (end - start), 0, 1), hits)
         # Occurrences in a burst share their window, and count as one trial between them.
-        weights = np.minimum(np.diff(causes, prepend=-np.inf) / width, 1)
+        weights = np.minimum(gaps_before(causes) / width, 1)
         count, trials = float(weights @ hits), float(weights @ seen)
         price = search_price(width, end)
         by_chance = -math.expm1(-self._rate * width)
@@ -61,10 +70,8 @@ class Baseline:
         chance = (count / max(trials, TINY) - by_chance) / max(1 - by_chance, TINY)
         # One burst that happens to meet another is a single occasion, however many hits it makes.
         pause = BURST * self._history.lived_since(causes[0]) / len(causes)
-        occasions = np.count_nonzero(np.diff(causes[hits > 0.1]) > pause)
-        evidence = min(
-            _excess(count, trials, by_chance) - price, MOST_PER_OCCASION * (occasions + 1)
-        )
+        occasions = max(int(np.count_nonzero(gaps_before(causes[hits > 0.1]) > pause)), 1)
+        evidence = min(_excess(count, trials, by_chance) - price, MOST_PER_OCCASION * occasions)
         return Finding(evidence, start, end, chance)
 
     def _hits(self, moments: Floats, start: float, end: float) -> Floats:
@@ -86,18 +93,18 @@ class Baseline:
             return None
         ticks = np.ceil((self._effects[effect] - causes[cause] - ROUNDING) / step)
         order = ticks.argsort()
-        ticks, running = ticks[order], np.append(0.0, self._unexplained[effect][order].cumsum())
+        ticks, running = ticks[order], running_sum(self._unexplained[effect][order])
         # Edges go where the weight is, and not where occurrences are explained already.
-        marks = ticks[running[1:].searchsorted(running[-1] * _EDGE_SHARES).clip(0, len(ticks) - 1)]
+        marks = ticks[running[1:-1].searchsorted(running[-1] * _EDGE_SHARES)]
         counts = (
             running[ticks.searchsorted(marks, "right")] - running[ticks.searchsorted(marks), None]
         )
-        counts = np.where(marks >= marks[:, None], counts, 0).clip(1 + 1e-3, None)
+        counts = np.maximum(counts * (marks >= marks[:, None]), 1 + 1e-3)
         widths = (np.abs(marks - marks[:, None]) * (counts + 1) / (counts - 1) + 1) * step
         expected = len(causes) * self._rate * widths
         scores = crowding(np.minimum(counts, len(causes)), expected, len(causes))
         scores = np.where(scores > 0, scores + np.log(widths), -np.inf)
-        first, last = np.unravel_index(scores.argmax(), scores.shape)
+        first, last = divmod(int(scores.argmax()), len(marks))
         if scores[first, last] == -np.inf:
             return None
         return (marks[first] - 1) * step, marks[last] * step, widths[first, last]

@@ -7,6 +7,7 @@ belief propagation"), in turn with new estimates of each cause's chance and dela
 
 import math
 from collections.abc import Sequence as Many
+from itertools import accumulate
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from anticip_ros.core.default.numerics import (
     Floats,
     Indices,
     coin_likelihood,
+    gaps_before,
     pairs_within,
 )
 from anticip_ros.core.sequences import Sequence
@@ -85,7 +87,7 @@ class Trials:
         if spread < 4 * step or self._is_own or np.count_nonzero(before >= 0) < 4:
             return False
         waits = np.sort((self.times - self._effects[before])[before >= 0])
-        gaps = np.sort(np.diff(self._effects, prepend=-np.inf))
+        gaps = np.sort(gaps_before(self._effects))
         scatter = waits[-1 - len(waits) // 4] - waits[len(waits) // 4]
         return bool(scatter < ECHO * min(spread, gaps[len(gaps) // 2]))
 
@@ -156,15 +158,14 @@ class Fit:
             self.rate = (count + 0.5) / self.lived
             self.likelihood = count * np.log(self.rate) - self.rate * self.lived
             return
-        first_trial = np.cumsum([0] + [len(each.times) for each in self.trials])
-        first_chance = np.cumsum([0] + [len(each.chances) for each in self.trials])
-        trial = np.concatenate([each.trial + first_trial[i] for i, each in enumerate(self.trials)])
-        group = np.concatenate(
-            [each.context + first_chance[i] for i, each in enumerate(self.trials)]
-        )
-        effect, density, elapsed, chances = (
-            np.concatenate([getattr(each, name) for each in self.trials])
-            for name in ("effect", "densities", "elapsed", "chances")
+        first_trial = [0, *accumulate(len(each.times) for each in self.trials)]
+        first_chance = [0, *accumulate(len(each.chances) for each in self.trials)]
+        parts = [
+            (t.trial + i, t.context + j, t.effect, t.densities, t.elapsed, t.chances)
+            for t, i, j in zip(self.trials, first_trial, first_chance, strict=False)
+        ]
+        trial, group, effect, density, elapsed, chances = (
+            map(np.concatenate, zip(*parts, strict=True)) if len(parts) > 1 else parts[0]
         )
         vacancy = None
         for iteration in range(iterations + 1):
@@ -172,25 +173,24 @@ class Fit:
             weight, silent = chance[trial] * density, 1 - chance * elapsed
             if vacancy is None:
                 vacancy = 1 / (self.rate + (np.bincount(effect, weight, count)[effect] - weight))
+            silence = silent[trial]
             for _ in range(2):
                 bid = weight * vacancy
-                bids = np.bincount(trial, bid, len(group))
-                offer = weight / (silent[trial] + (bids[trial] - bid))
+                offer = weight / (silence + (np.bincount(trial, bid, len(group))[trial] - bid))
                 offers = np.bincount(effect, offer, count)
                 vacancy = 1 / (self.rate + (offers[effect] - offer))
-            self.unexplained = self.rate / (self.rate + offers)
-            share = offer / (self.rate + offers)[effect]
+            rates = self.rate + offers
+            self.unexplained, share = self.rate / rates, offer / rates[effect]
             if iteration < iterations:
                 hits = np.minimum(np.bincount(trial, share, len(group)), 1)
                 misses = (1 - hits) * elapsed * (1 - chance) / silent
                 worked = np.bincount(group, hits, len(chances))
                 chances = (worked + 0.3) / (worked + np.bincount(group, misses, len(chances)) + 0.6)
-                self.rate = float(self.unexplained.sum() + 0.5) / self.lived
+                self.rate = (float(self.unexplained.sum()) + 0.5) / self.lived
 
-        bid = weight * vacancy
         self.likelihood = float(
-            np.log(silent + np.bincount(trial, bid, len(group))).sum()
-            + np.log(self.rate + offers).sum()
+            np.log(silent + np.bincount(trial, weight * vacancy, len(group))).sum()
+            + np.log(rates).sum()
             - np.log1p(offer * vacancy).sum()
             - self.rate * self.lived
         )

@@ -17,6 +17,7 @@ from anticip_ros.core.default.numerics import (
     Floats,
     coin_likelihood,
     distinct,
+    running_sum,
     spread_indices,
     x_log_x,
 )
@@ -109,7 +110,7 @@ def fit_modulator(stretch: Stretch, profile: Floats, row: int, weights: Floats) 
     masses, optimism = average_over_steps(exposure, after)
     rates = masses / np.diff(exposure) * exposure[-1]
     gain = float(np.diff(after) @ np.log(rates)) - optimism
-    areas = np.append(0.0, (rates[:-1] * np.diff(edges)).cumsum())
+    areas = running_sum(rates[:-1] * np.diff(edges))
     found = Modulator(history.names[row], edges.tolist(), areas.tolist(), float(rates[-1]), gain)
 
     # To be listed as preventing, it must leave fewer occurrences after it than just before it,

@@ -37,10 +37,29 @@ def crowding(hits: Any, expected: Any, trials: Any) -> Any:
     return hits * np.log1p(excess / expected) + excess * (0.8 * excess / trials - 1)
 
 
+def running_sum(values: Floats) -> Floats:
+    """From zero, so that a difference of two entries is the sum of the values between them."""
+    sums = np.zeros(len(values) + 1)
+    values.cumsum(out=sums[1:])
+    return sums
+
+
+def gaps_before(times: Floats) -> Floats:
+    """The first is infinite. On short arrays, `np.diff` takes several times as long."""
+    gaps = np.full(len(times), np.inf)
+    gaps[1:] = times[1:] - times[:-1]
+    return gaps
+
+
+def clamp(values: Any, least: float, most: float) -> Any:
+    """As `np.clip`, which spends most of its time on its arguments."""
+    return np.minimum(np.maximum(values, least), most)
+
+
 def distinct(values: Floats) -> Floats:
     """As `np.unique`, whose first call stalls an `observe` for several milliseconds."""
     ordered = np.sort(values)
-    return np.asarray(ordered[np.append(True, ordered[1:] > ordered[:-1])])
+    return np.asarray(ordered[gaps_before(ordered) > 0])
 
 
 def spread_indices(count: int, most: int) -> Indices:

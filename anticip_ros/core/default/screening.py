@@ -93,7 +93,7 @@ def _running_counts(
     cells = np.minimum(lags, EDGES[-1], out=lags).view(np.int32)
     cells >>= SHIFT
     cells += (np.arange(len(rows), dtype=np.int32) * (BINS + 2) + 1 - FIRST_BIN)[:, None]
-    weighted = None if weights.min() == 1 else np.tile(weights, ranks * len(rows))
+    weighted = None if weights.min() == 1 else np.full(cells.shape, weights).ravel()
     counts = np.bincount(cells.ravel(), weighted, (BINS + 2) * len(rows))
     return np.asarray(counts.cumsum().reshape(len(rows), -1).T.astype(np.float32, order="C"))
 

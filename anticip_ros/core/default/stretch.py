@@ -6,7 +6,7 @@ import numpy as np
 
 from anticip_ros.core.default.history import History
 from anticip_ros.core.default.lattice import SHORTEST_DELAY
-from anticip_ros.core.default.numerics import Floats, distinct
+from anticip_ros.core.default.numerics import Floats, distinct, running_sum
 
 EVEN_PIECES = 768
 SPELLS = np.linspace(0, 1, 6)
@@ -66,5 +66,5 @@ class Stretch:
         return self.history.with_gaps(np.interp(shares, self._running(profile), self._knots))
 
     def _running(self, profile: Floats) -> Floats:
-        running = np.append(0.0, (profile[len(self.times) :] * self.widths).cumsum())
+        running = running_sum(profile[len(self.times) :] * self.widths)
         return np.asarray(running / running[-1])
