@@ -1,9 +1,11 @@
 """Short-term memory: the last occurrence of each event in this episode."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 
-class Trace(NamedTuple):
+@dataclass(slots=True)
+class Trace:
     time: float
     order: int
     """Tells which of two events at the same time came first."""
@@ -28,7 +30,8 @@ class ShortTermMemory:
         self.traces.clear()
 
     def state(self) -> dict[str, Any]:
-        return {"traces": dict(self.traces), "stored": self._stored}
+        traces = {name: (trace.time, trace.order) for name, trace in self.traces.items()}
+        return {"traces": traces, "stored": self._stored}
 
     def restore(self, state: dict[str, Any]) -> None:
         self.traces = {name: Trace(*trace) for name, trace in state["traces"].items()}

@@ -70,47 +70,50 @@ class Pending:
     def share_out(self, time: float, background: float) -> dict[Trial, float]:
         """The effect has come. Returns the share of it that each trial takes."""
         hazards = self.hazards(time)
-        total = background + sum(hazard for hazard, _ in hazards.values())
-        claims = {}
-        rest = background
+        total = background
+        for hazard, _ in hazards.values():
+            total += hazard
+        shares, claims, rest = {}, {}, background
         for trial, (hazard, density) in hazards.items():
+            shares[trial] = hazard / total
             if hazard > SLIGHT_CLAIM * total:
                 claims[trial] = density
             else:
                 trial.fired += density / (total - hazard)
                 rest += hazard
-        self._shared.append(Shared(rest, claims))
-        if len(claims) > 1 and len(self._shared) > MOST_SHARED:
+        self._keep(Shared(rest, claims))
+        if len(self._shared) > MOST_SHARED:
             for trial, likelihood in self._resolve(time)[1][0].items():
                 trial.fired += likelihood
             del self._shared[0]
-        self._fold_unshared()
-        return {trial: hazard / total for trial, (hazard, _) in hazards.items()}
+        return shares
 
     def close(self, trial: Trial, time: float) -> float:
         """Stop following a trial. Returns its likelihood ratio of having worked."""
         fired = trial.fired
         elapsed = self._lattice.floor(time - trial.time)
-        if any(trial in shared.claims for shared in self._shared):
+        if self._shared and any(trial in shared.claims for shared in self._shared):
             totals, parts = self._resolve(time)
             fired = totals[trial]
             chance, silence = _odds(trial, elapsed)
-            for shared, part in zip(self._shared, parts, strict=True):
+            earlier, self._shared = self._shared, []
+            for shared, part in zip(earlier, parts, strict=True):
                 if trial in shared.claims:
                     others = max(fired - part[trial], 0)
                     shared.background += (
                         chance * shared.claims.pop(trial) / (silence + chance * others)
                     )
-            self._fold_unshared()
+                self._keep(shared)
         self.trials.remove(trial)
         return fired + trial.cause.delays.beyond(elapsed)
 
-    def _fold_unshared(self) -> None:
-        for shared in self._shared:
-            if len(shared.claims) == 1:
-                trial, density = shared.claims.popitem()
-                trial.fired += density / shared.background
-        self._shared = [shared for shared in self._shared if shared.claims]
+    def _keep(self, shared: Shared) -> None:
+        """Follow an occurrence while several trials claim it. A lone claim is settled at once."""
+        if len(shared.claims) > 1:
+            self._shared.append(shared)
+        elif shared.claims:
+            trial, density = shared.claims.popitem()
+            trial.fired += density / shared.background
 
     def _resolve(self, now: float) -> tuple[dict[Trial, float], list[dict[Trial, float]]]:
         """Each trial's `fired` with the shared occurrences, and what each of those adds to it."""
