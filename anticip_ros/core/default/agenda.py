@@ -1,4 +1,4 @@
-"""Decides which effects are reviewed and when, and spreads that work over events.
+"""Plans the steps of each review, and spreads that work over events.
 
 The agenda is plain data, and work is counted in fixed prices and not by a clock. So a run is the
 same on any machine, and goes on exactly after a save.
@@ -7,6 +7,7 @@ same on any machine, and goes on exactly after a save.
 from collections import deque
 from typing import Any
 
+from anticip_ros.core.default.attention import Attention
 from anticip_ros.core.default.background_review import BackgroundReview
 from anticip_ros.core.default.cause_review import CauseReview
 from anticip_ros.core.default.causes import Cause
@@ -14,20 +15,11 @@ from anticip_ros.core.default.effects import Effect
 from anticip_ros.core.default.network import Network
 from anticip_ros.core.default.screening import Lead
 from anticip_ros.core.default.sequence_review import SequenceReview
-from anticip_ros.core.information import entropy, self_information
 from anticip_ros.core.method import Method
 
 TYPES_PER_STEP = 64
-FEW_TYPES = 16
-"""Up to so many types, every one of them can be given full attention."""
-SLOW_STREAM = 3.0
-"""So can any number, if there are this many seconds to an event."""
-ATTENTIVE_GROWTH, ATTENTIVE_LONGEST = 0.12, 64
-CASUAL_GROWTH, CASUAL_SHORTEST, CASUAL_LONGEST = 1.0, 6, 256
-"""An effect is reviewed when its data has grown by that share, or by that many occurrences."""
-YOUNG = 24
-"""Under so many occurrences every one counts, and its reviews go first."""
 BACKGROUND_WORTH_FITTING, CASUAL_BACKGROUND = 20, 240
+MANY_HITS = 16
 
 PRICES = {
     "discover": 0.7,
@@ -52,6 +44,7 @@ Step = list[Any]
 class Agenda:
     def __init__(self, method: Method, network: Network) -> None:
         self._method, self._network = method, network
+        self._attention = Attention(method, network)
         self._urgent: deque[Step] = deque()
         self._routine: deque[Step] = deque()
         self._waiting: dict[str, int] = {}
@@ -66,9 +59,9 @@ class Agenda:
         # The robot chooses its actions, and an omission is foreseen through what it omits.
         if effect.name in self._method.actions or effect.is_omission:
             return
-        effect.salient = self._is_salient(effect)
-        if not effect.salient and self._network.history.totals[effect.row] < CASUAL_SHORTEST:
-            self._schedule(effect)
+        effect.salient = self._attention.is_salient(effect)
+        if self._attention.is_too_early(effect):
+            effect.review_at = self._attention.wait(effect)
             return
         effect.reviews += 1
         steps: list[Step] = [
@@ -79,9 +72,7 @@ class Agenda:
         steps += [["discover", effect.name, start] for start in self._chunks()]
         steps += self._background_steps(effect)
         self._waiting[effect.name] = len(steps)
-        is_young = effect.salient and self._network.history.totals[effect.row] < YOUNG
-        is_urgent = is_young or effect.name in self._method.rewarded
-        (self._urgent if is_urgent else self._routine).extend(steps)
+        (self._urgent if self._attention.is_urgent(effect) else self._routine).extend(steps)
 
     def _background_steps(self, effect: Effect) -> list[Step]:
         background, chunks = effect.background, self._chunks()
@@ -96,11 +87,9 @@ class Agenda:
         return [[kind, effect.name, start] for kind in kinds]
 
     def _needs_tuning(self, effect: Effect, cause: Cause) -> bool:
-        if effect.reviews % 4 == 0:
-            return True
-        # The only cause of a commonplace effect can wait until it has twice the data.
-        can_wait = not effect.salient and len(effect.causes) == 1
-        return not cause.is_settled(can_wait)
+        # The causes of a commonplace effect can wait until they have far more data.
+        is_turn = effect.reviews % (4 if effect.salient else 8) == 0
+        return is_turn or not cause.is_settled(can_wait=not effect.salient)
 
     def work(self, now: float, allowed: float) -> None:
         """Called for each event. Does the steps that fit into `allowed` and into the budget."""
@@ -118,7 +107,8 @@ class Agenda:
             self._waiting[name] -= 1
             if not self._waiting[name]:
                 del self._waiting[name]
-                self._schedule(effect)
+                effect.surge.renew(effect.background.usual_rate())
+                effect.review_at = self._attention.wait(effect)
 
     def _can_afford(self) -> bool:
         types = self._network.observed_types
@@ -156,8 +146,10 @@ class Agenda:
             return []
         steps: list[Step] = []
         trials = sum(context.reliability.trials for context in cause.contexts)
-        # A rival seldom wins once it has lost, so they are met as the data doubles.
-        if trials >= 2 * cause.contested_at or (cause.plain.established and not was_established):
+        # A rival seldom wins once it has lost, so they are met ever more rarely.
+        growth = 2 if effect.salient or cause.contested_at * cause.plain.fitted < MANY_HITS else 4
+        is_due = trials >= growth * cause.contested_at
+        if is_due or (cause.plain.established and not was_established):
             turns = [effect.reviews % 3] if was_established else [0, 1]
             steps += [["rival", name, start, turns] for start in self._chunks()]
             cause.contested_at = trials
@@ -200,31 +192,6 @@ class Agenda:
         rows = self._rows(chunks[effect.reviews % len(chunks)])
         SequenceReview(self._method, self._network, effect, now).verify(name, sequence, rows)
         return []
-
-    def _schedule(self, effect: Effect) -> None:
-        sizes: list[float] = [self._network.history.totals[effect.row]]
-        for cause in effect.causes.values():
-            if not cause.is_settled(can_wait=False) and (effect.salient or cause.lean > 0.9):
-                sizes.append(cause.delays.support)
-                sizes += [c.reliability.trials for c in cause.contexts[1:] if not c.established]
-        if effect.name not in self._method.rewarded:
-            sizes = [
-                max(min(sizes), sizes[0] / 6)
-            ]  # Doubtful causes must not keep it busy for ever.
-        if effect.salient:
-            effect.review_at = min(max(ATTENTIVE_GROWTH * min(sizes), 1), ATTENTIVE_LONGEST)
-        else:
-            effect.review_at = min(max(CASUAL_GROWTH * min(sizes), CASUAL_SHORTEST), CASUAL_LONGEST)
-
-    def _is_salient(self, effect: Effect) -> bool:
-        """Equation 12 with a margin, as a matter of attention: no event is ever dropped."""
-        totals = self._network.history.totals
-        if self._network.observed_types <= FEW_TYPES or not self._method.settings.saliency:
-            return True
-        is_slow = self._network.history.lived > SLOW_STREAM * sum(totals)
-        if is_slow or effect.name in self._method.rewarded:
-            return True
-        return self_information(totals[effect.row], sum(totals)) > entropy(totals) + 2
 
     def _chunks(self) -> range:
         return range(0, len(self._network.effects), TYPES_PER_STEP)

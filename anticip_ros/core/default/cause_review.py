@@ -19,7 +19,7 @@ from anticip_ros.core.events import missed
 MOST_CAUSES = 12
 LEADS_TESTED = 3
 RECENT = 80
-SCREEN_MARGIN = 3.0
+SCREEN_MARGIN, CASUAL_MARGIN = 3.0, 4.5
 """A window's score must pass the admission bar by this, since the test charges for the search."""
 HUNCH = 4.0
 """How far, in nats, a forecast may trust the fit beyond what the cautious test allows."""
@@ -37,15 +37,16 @@ class CauseReview(Review):
         self._count_background()
         # By turns, look behind vague causes too: one of them must not hide a better one.
         unclaimed, rate = fit.without(fit.vague() if effect.reviews % 3 == 0 else [])
-        if unclaimed.sum() < 1.5 or len(effect.causes) >= MOST_CAUSES:
+        count = float(unclaimed.sum())
+        if count < 1.5 or len(effect.causes) >= MOST_CAUSES:
             return None
         bar = self._admit + (0 if effect.salient else 2)
-        if effect.salient and 4 < unclaimed.sum() < 24:
+        if effect.salient and 4 < count < 24:
             bar -= HUNCH / 2
         # By turns too, look at the recent past alone, where a new link stands out sooner.
         recent = effect.reviews % 2 == 1 and len(self._effects) > 2 * RECENT
         # With a handful of occurrences, only a delay sharper than the screen can stand out.
-        margin = 0 if effect.salient and unclaimed.sum() < 6 else SCREEN_MARGIN
+        margin = (SCREEN_MARGIN if count >= 6 else 0) if effect.salient else CASUAL_MARGIN
         leads = self._screen(rows, unclaimed, bar + margin, recent)
         baseline = Baseline(self._history, self._effects, unclaimed, rate)
         best, best_row = Finding(bar), None
@@ -54,7 +55,7 @@ class CauseReview(Review):
                 finding := self._weigh(baseline, lead)
             ) > best:
                 best, best_row = finding, lead.row
-        if best_row is None and effect.salient and unclaimed.mean() > ONE_FOR_ONE:
+        if best_row is None and effect.salient and count > ONE_FOR_ONE * len(unclaimed):
             best_row, best = self._partner(rows)
         if best_row is None:
             return None
@@ -231,8 +232,13 @@ class CauseReview(Review):
         peak = Delays.uniform(finding.shortest, finding.longest)
         widened = self._trials_of(trials.cause, trials.delays.mixed(peak, share))
         other = self._fit_with(widened, instead_of=trials.cause)
-        other.improve(widened, 1)
-        if other.likelihood - widened.optimism > before + self._admit:
+        other.solve()
+        with_both = other.likelihood
+        widened.refit_delays(other.step, other.rate)
+        other.solve()
+        # A peak that takes the place of the old one is not to blame for losing the old hits.
+        after = with_both if widened.has_shifted else other.likelihood
+        if after - widened.optimism > before + self._admit:
             self._adopt(widened)
 
     def _open_running(self, trials: Trials) -> None:

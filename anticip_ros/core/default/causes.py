@@ -95,9 +95,9 @@ class Cause:
         )
 
     def is_settled(self, can_wait: bool) -> bool:
-        """Whether a new fit would change little. One that can wait needs twice the delays."""
+        """Whether a new fit would change little. One that can wait needs far more delays."""
         hits = sum(each.reliability.chance * each.reliability.trials for each in self.contexts)
-        enough = min(SETTLED_SUPPORT, hits / 2) if can_wait else SETTLED_SUPPORT
+        enough = min(SETTLED_SUPPORT, hits / 1.5) if can_wait else SETTLED_SUPPORT
         is_known = self.delays.support >= enough and abs(self.skew) < SETTLED_SKEW
         return is_known and all(
             each.established and abs(each.fitted - each.reliability.chance) < SETTLED_DRIFT

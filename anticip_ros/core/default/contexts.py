@@ -79,7 +79,10 @@ class Contrast:
         outcomes = self.outcomes[recent]
         worked, trials = float(outcomes.sum()), len(outcomes)
         unsplit = float(coin_likelihood(worked, trials))
-        before, after = (self._lags(rows, recent, later) for later in (False, True))
+        bars = [least(self._history.names[row]) for row in rows]
+        if -unsplit <= min(bars):
+            return []  # Even a perfect split of so few would not do.
+        before, after = self._lags(rows, recent)
         lags = np.concatenate([before, after])
         # A sequence happens once for each first event, so an earlier member may have used it up.
         earlier = np.concatenate([before - self._gaps[recent], np.full_like(after, -1.0)])
@@ -99,7 +102,7 @@ class Contrast:
         for index in np.argsort(-gains, kind="stable")[:SPLITS_REFINED]:
             later, row = bool(index >= len(rows)), rows[index % len(rows)]
             name = self._history.names[row]
-            if gains[index] > least(name) and not (later and name == self._parent):
+            if gains[index] > bars[index % len(rows)] and not (later and name == self._parent):
                 splits.append(self.best_window(row, later))
         return splits
 
@@ -107,7 +110,7 @@ class Contrast:
         """The best sequence with this event, coming `after` the parent or before it."""
         name = self._history.names[row]
         events = (self._parent, name) if after else (name, self._parent)
-        lags = self._lags(range(row, row + 1), slice(None), after)[0]
+        lags = self._lags(range(row, row + 1), slice(None))[after][0]
         order = lags.argsort(kind="stable")[: np.count_nonzero(lags < LONGEST_DELAY)]
         if not len(order):
             return Split(-math.inf, Sequence(*events, 0.0, 0.0), name, False)
@@ -136,12 +139,10 @@ class Contrast:
         sequence = Sequence(*events, float(starts[first]), float(latest))
         return Split(float(scores[first, last]), sequence, name, helps)
 
-    def _lags(self, rows: range, members: slice, after: bool) -> Floats:
-        history, moments = self._history, self._moments[members]
-        if after:
-            waits = history.waits(rows, moments)
-            return np.where(waits <= self._time_left, waits, NEVER)
-        return np.asarray(np.minimum(history.lags(rows, moments), NEVER))
+    def _lags(self, rows: range, members: slice) -> tuple[Floats, Floats]:
+        """[type, member]: the time since the last occurrence, and to the next that is in time."""
+        lags, waits = self._history.around(rows, self._moments[members])
+        return np.minimum(lags, NEVER), np.where(waits <= self._time_left, waits, NEVER)
 
     def _split_evidence(self, hits: Floats | float, count: Indices | int) -> Floats:
         total, trials = self.outcomes.sum(), len(self.outcomes)

@@ -1,5 +1,6 @@
 """Everything that is kept about one event type as an effect."""
 
+from dataclasses import astuple
 from typing import Any
 
 from anticip_ros.core.default.background import Background
@@ -7,6 +8,7 @@ from anticip_ros.core.default.causes import Cause, Context
 from anticip_ros.core.default.history import History
 from anticip_ros.core.default.loose import LooseAccount
 from anticip_ros.core.default.pending import Pending
+from anticip_ros.core.default.surge import Surge
 from anticip_ros.core.events import missed_event
 from anticip_ros.core.memory import ShortTermMemory
 
@@ -30,6 +32,7 @@ class Effect:
         self.review_at = 2.0
         self.reviews = 0
         self.salient = True
+        self.surge = Surge()
 
     def is_announced_by(self, cause: Cause, context: Context) -> bool:
         """Whether this is founded well enough to be spoken of as an expectation."""
@@ -59,6 +62,7 @@ class Effect:
             "loose": self.loose and self.loose.state(),
             "changed_at": self.changed_at,
             "reviews": [self.news, self.review_at, self.reviews, self.salient],
+            "surge": astuple(self.surge),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -70,3 +74,4 @@ class Effect:
             self.loose = LooseAccount(self._history, self._memory)
             self.loose.restore(loose)
         self.news, self.review_at, self.reviews, self.salient = state["reviews"]
+        self.surge = Surge(*state.get("surge", ()))

@@ -52,6 +52,8 @@ class Trials:
         self.context: Indices = np.zeros(len(self.times), dtype=np.intp)
         self.chances = np.array([context.fitted for context in cause.contexts])
         self.shares = self.ratios = self.offers = np.zeros(0)
+        self.has_shifted = False
+        """Whether its delays were fitted to the latest occurrences alone."""
         self.changed_at = 0.0
         """The first occurrence with new delays, if it explained most of those before."""
         self._effects = effects
@@ -113,6 +115,7 @@ class Trials:
         split += coin_likelihood(longer[-1] - longer, trials[-1] - trials)
         change = int(split.argmax())
         changed = split[change] - split[-1] > DELAY_CHANGE and trials[-1] - trials[change] > 3
+        self.has_shifted |= changed
         if changed and not self._is_own and trials[change] > (self.effect[change] + 1) / 2:
             self.changed_at = float(self._effects[self.effect[change + 1]])
         return np.asarray(np.arange(len(trials)) > (change if changed else -1), dtype=float)

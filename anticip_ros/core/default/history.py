@@ -100,7 +100,7 @@ class History:
         so on. Minus infinity stands for none."""
         places = counts + np.arange(rows.start, rows.stop)[:, None] * (RANKS + DEPTH)
         for rank in range(1, ranks + 1):
-            yield self._times.ravel()[RANKS - rank :].take(places)
+            yield self._times.ravel()[RANKS - rank :].take(places, mode="clip")
 
     def lags(self, rows: range, moments: Floats, least: float = 0.0) -> Floats:
         """[type, moment]: the time since the last occurrence over `least` ago, or infinity."""
@@ -109,10 +109,15 @@ class History:
 
     def waits(self, rows: range, moments: Floats) -> Floats:
         """[type, moment]: the time to the next occurrence, or infinity for none."""
+        return self.around(rows, moments)[1]
+
+    def around(self, rows: range, moments: Floats) -> tuple[Floats, Floats]:
+        """Both `lags` and `waits`, from one search."""
         counts = self.counts_before(rows, np.nextafter(moments, np.inf))
         lengths = np.array(self._lengths[rows.start : rows.stop])[:, None]
-        (following,) = self.backwards(rows, np.minimum(counts + 1, lengths), 1)
-        return np.where(counts < lengths, following - moments, np.inf)
+        following, last, earlier = self.backwards(rows, counts + 1, 3)
+        lags = moments - np.where(last < moments, last, earlier)
+        return lags, np.where(counts < lengths, following - moments, np.inf)
 
     def room(self, moments: Floats) -> Floats:
         """How long each moment's episode went on after it; negative between episodes."""

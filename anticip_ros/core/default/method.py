@@ -36,7 +36,7 @@ class DefaultMethod(Method):
         self._projection: Projection | None = None
 
     def is_salient(self, event: str) -> bool:
-        """Every event is kept. Saliency sets how often its causes are looked for: see `Agenda`."""
+        """Every event is kept. `Attention` sets how often its causes are looked for."""
         return True
 
     def learn(self, event: str, time: float) -> None:
@@ -57,7 +57,8 @@ class DefaultMethod(Method):
             # An occurrence out of the blue is bigger news where nearly all are foreseen.
             is_usually_foreseen = 8 * background.unexplained < background.count
             effect.news += 1 + 3 * unexplained if is_usually_foreseen else 1
-            if effect.news >= effect.review_at:
+            is_surge = effect.surge.note(network.history.now, unexplained)
+            if is_surge or effect.news >= effect.review_at:
                 self._agenda.consider(effect)
 
     def reflect(self) -> None:

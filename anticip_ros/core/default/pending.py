@@ -119,18 +119,20 @@ class Pending:
         """Each trial's `fired` with the shared occurrences, and what each of those adds to it."""
         fired = {trial: trial.fired for trial in self.trials}
         parts = [dict.fromkeys(shared.claims, 0.0) for shared in self._shared]
-        odds = {trial: _odds(trial, self._lattice.floor(now - trial.time)) for trial in self.trials}
+        claimants = {trial for part in parts for trial in part}
+        odds = {trial: _odds(trial, self._lattice.floor(now - trial.time)) for trial in claimants}
         for _ in range(1 if len(parts) == 1 else 3):
             for shared, part in zip(self._shared, parts, strict=True):
-                offers = {}
+                offers, total = [], 0.0
                 for trial, density in shared.claims.items():
                     chance, silence = odds[trial]
-                    fired[trial] = max(fired[trial] - part[trial], 0)
-                    offers[trial] = chance * density / (silence + chance * fired[trial])
-                total = sum(offers.values())
-                for trial, density in shared.claims.items():
-                    part[trial] = density / (shared.background + max(total - offers[trial], 0))
-                    fired[trial] += part[trial]
+                    # Rounding must not take it under zero, and `max` would double this loop's cost.
+                    others = abs(fired[trial] - part[trial])
+                    total += (offer := chance * density / (silence + chance * others))
+                    offers.append((trial, density, others, offer))
+                for trial, density, others, offer in offers:
+                    part[trial] = own = density / (shared.background + (total - offer))
+                    fired[trial] = others + own
         return fired, parts
 
     def state(self) -> list[Any]:
