@@ -13,6 +13,7 @@ from anticip_ros.core.default.cause_review import CauseReview
 from anticip_ros.core.default.causes import Cause
 from anticip_ros.core.default.effects import Effect
 from anticip_ros.core.default.network import Network
+from anticip_ros.core.default.rival_review import RivalReview
 from anticip_ros.core.default.screening import Lead
 from anticip_ros.core.default.sequence_review import SequenceReview
 from anticip_ros.core.method import Method
@@ -172,14 +173,13 @@ class Agenda:
     def _rival(
         self, effect: Effect, now: float, name: str, start: int, turns: list[int]
     ) -> list[Step]:
-        leads = CauseReview(self._method, self._network, effect, now).rivals(
-            name, self._rows(start)
-        )
+        review = RivalReview(self._method, self._network, effect, now)
+        leads = review.rivals(name, self._rows(start))
         chosen = sorted({turn % len(leads) for turn in turns}) if leads else []
         return [["contest", name, list(leads[index])] for index in chosen]
 
     def _contest(self, effect: Effect, now: float, name: str, lead: list[Any]) -> list[Step]:
-        winner = CauseReview(self._method, self._network, effect, now).contest(name, Lead(*lead))
+        winner = RivalReview(self._method, self._network, effect, now).contest(name, Lead(*lead))
         return [["tune", winner.name, False]] if winner else []
 
     def _extend(self, effect: Effect, now: float, name: str, parent: str, start: int) -> list[Step]:

@@ -1,4 +1,4 @@
-"""The steps that find, weigh, drop and replace the causes of an effect."""
+"""The steps that find, weigh and drop the causes of an effect."""
 
 import math
 from copy import copy
@@ -23,8 +23,6 @@ SCREEN_MARGIN, CASUAL_MARGIN = 3.0, 4.5
 """A window's score must pass the admission bar by this, since the test charges for the search."""
 HUNCH = 4.0
 """How far, in nats, a forecast may trust the fit beyond what the cautious test allows."""
-SAME_SHARPNESS = 1.5
-"""Delays count as equally sharp within this factor."""
 ONE_FOR_ONE = 0.8
 """A partner is a cause that works more often than this, and brings more than this of its effect."""
 
@@ -98,55 +96,6 @@ class CauseReview(Review):
         self._adopt(trials)
         self._count_background()
 
-    def rivals(self, name: str, rows: range) -> list[Lead]:
-        """The other events that precede most of what this cause explains."""
-        self._fit.solve(1)
-        trials = self._trials[name]
-        enough = 0.6 * trials.explained(trials.shares)[-RECENT:].sum()
-        leads = self._screen(rows, self._fit.without([trials])[0], self._admit + 5, recent=True)
-        names = self._history.names
-        leads = [x for x in leads if x.hits > enough and names[x.row] not in self._trials]
-        return [x for x in leads if self._is_later_action(names[x.row], trials.cause)] or leads
-
-    def contest(self, name: str, lead: Lead) -> Cause | None:
-        """Replace a cause by its rival if that explains more. This removes chains and forks."""
-        held, fit = self._trials[name], self._fit
-        actions, challenger = self._method.actions, self._history.names[lead.row]
-        # What the robot has tested by acting outranks what it has only watched.
-        is_tested = any(c.established and c.added_event in actions for c in held.cause.contexts[1:])
-        if challenger in self._trials or (is_tested and challenger not in actions):
-            return None
-        fit.improve(held, 1)
-        finding = self._weigh(Baseline(self._history, self._effects, *fit.without([held])), lead)
-        if finding.evidence < self._admit:
-            return None
-        rival = self._trials_of(self._new_cause(lead.row, finding))
-        other = self._fit_with(rival, instead_of=held.cause)
-        other.improve(rival, 2)
-        gain = other.likelihood - rival.optimism - fit.likelihood + held.optimism
-        # Between equals, the nearer event is the cause. But an action that always answers a cue
-        # looks no better than the cue, and was the cause when the two could be told apart.
-        wins_ties = False
-        if not self._involves_action(held.cause):
-            gain += self._sequence_price(held.cause)
-            wins_ties = self._distance(rival) < self._distance(held)
-            wins_ties |= self._involves_action(rival.cause)
-        elif {name, challenger} <= actions:
-            wins_ties = self._distance(rival) < self._distance(held)
-            if self._is_later_action(challenger, held.cause):
-                # Both are needed, so timing alone decides. The winner will find its sequences.
-                sharper = held.delays.interquartile_range / rival.delays.interquartile_range
-                gain = held.shares.sum() * math.log(SAME_SHARPNESS * sharper)
-        against_rhythm = self._effect.name in (name, rival.cause.name)
-        margin = 1 + (0.1 if against_rhythm else 0.02) * held.shares.sum()
-        if gain < (-margin if wins_ties else margin):
-            return None
-        self._network.remove_cause(self._effect, held.cause, self._now)
-        rival.cause.delays = Delays(rival.delays.edges, rival.delays.cumulative)
-        rival.cause.plain.fitted = float(rival.chances[0])
-        self._network.add_cause(self._effect, rival.cause)
-        return rival.cause
-
     def _screen(self, rows: range, weights: Floats, least: float, recent: bool) -> list[Lead]:
         effects, since = self._effects, self._since
         if recent and len(effects) > RECENT:
@@ -197,12 +146,16 @@ class CauseReview(Review):
 
     def _gain(self, trials: Trials) -> float:
         """How much better the whole fit is with this cause than without it."""
-        fit, delays = self._fit, trials.delays
+        fit = self._fit
         rest = self._fit_of(copy(each) for each in fit.trials if each is not trials)
         rest.solve(6)
+        return fit.likelihood - trials.optimism - rest.likelihood - self._price(trials)
+
+    def _price(self, trials: Trials) -> float:
+        """The nats that it took to pick a cause's window, sequences and chance."""
+        delays = trials.delays
         price = search_price(delays.latest - delays.earliest, delays.latest)
-        price += self._sequence_price(trials.cause) + math.log(len(trials.times) + 1) / 2
-        return fit.likelihood - trials.optimism - rest.likelihood - price
+        return price + self._sequence_price(trials.cause) + math.log(len(trials.times) + 1) / 2
 
     def _sequence_price(self, cause: Cause) -> float:
         """The nats that it took to pick this cause's sequences from all that there could be."""
@@ -211,13 +164,6 @@ class CauseReview(Review):
 
     def _involves_action(self, cause: Cause) -> bool:
         return any(context.added_event in self._method.actions for context in cause.contexts)
-
-    def _is_later_action(self, event: str, cause: Cause) -> bool:
-        return {event, cause.name} <= self._method.actions and cause.waits_for(event)
-
-    def _distance(self, trials: Trials) -> float:
-        """An event's own rhythm counts as near, so that only a cue close to it takes its place."""
-        return trials.delays.typical * (0.51 if trials.cause.name == self._effect.name else 1)
 
     def _new_cause(self, row: int, finding: Finding) -> Cause:
         name, width = self._history.names[row], finding.longest - finding.shortest
@@ -231,7 +177,7 @@ class CauseReview(Review):
         share = min(max(finding.chance / (finding.chance + known + TINY), 0.05), 0.95)
         peak = Delays.uniform(finding.shortest, finding.longest)
         widened = self._trials_of(trials.cause, trials.delays.mixed(peak, share))
-        other = self._fit_with(widened, instead_of=trials.cause)
+        other = self._fit_with(widened, instead_of=[trials.cause])
         other.solve()
         with_both = other.likelihood
         widened.refit_delays(other.step, other.rate)

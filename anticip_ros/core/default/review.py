@@ -55,8 +55,8 @@ class Review:
     def _fit_of(self, trials: Iterable[Trials]) -> Fit:
         return Fit(self._effects, self._lived, list(trials), self._history.lattice.step)
 
-    def _fit_with(self, new: Trials, instead_of: Cause) -> Fit:
-        return self._fit_of([new, *(t for t in self._fit.trials if t.cause is not instead_of)])
+    def _fit_with(self, new: Trials, instead_of: list[Cause]) -> Fit:
+        return self._fit_of([new, *(t for t in self._fit.trials if t.cause not in instead_of)])
 
     def _adopt(self, trials: Trials) -> None:
         """Make the fitted figures the ones that forecasts use."""

@@ -62,7 +62,7 @@ class SequenceReview(Review):
         context.evidence = split.evidence
         certain = (self._establish - self._admit) / 2
         context.established = merit >= certain - 3 * context.established
-        self._fit_with(trials, instead_of=cause).solve(3)
+        self._fit_with(trials, instead_of=[cause]).solve(3)
         self._adopt(trials)
 
     def _ranked(self, contrast: Contrast, cause: Cause, rows: range) -> list[tuple[float, Split]]:

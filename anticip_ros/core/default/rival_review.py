@@ -1,0 +1,92 @@
+"""The steps that replace a cause by a better one. They remove chains and forks."""
+
+import math
+
+from anticip_ros.core.default.cause_review import RECENT, CauseReview
+from anticip_ros.core.default.causes import Cause
+from anticip_ros.core.default.delays import Delays
+from anticip_ros.core.default.evidence import Baseline
+from anticip_ros.core.default.fitting import Trials
+from anticip_ros.core.default.screening import Lead
+from anticip_ros.core.events import missed, missed_event
+
+SAME_SHARPNESS = 1.5
+"""Delays count as equally sharp within this factor."""
+
+
+class RivalReview(CauseReview):
+    def rivals(self, name: str, rows: range) -> list[Lead]:
+        """The other events that precede most of what this cause explains."""
+        self._fit.solve(1)
+        trials = self._trials[name]
+        enough = 0.6 * trials.explained(trials.shares)[-RECENT:].sum()
+        leads = self._screen(rows, self._fit.without([trials])[0], self._admit + 5, recent=True)
+        names = self._history.names
+        leads = [x for x in leads if x.hits > enough and self._may_challenge(names[x.row], name)]
+        return [x for x in leads if self._is_later_action(names[x.row], trials.cause)] or leads
+
+    def contest(self, name: str, lead: Lead) -> Cause | None:
+        """Replace a cause by its rival if that explains more."""
+        held, fit = self._trials[name], self._fit
+        actions, challenger = self._method.actions, self._history.names[lead.row]
+        # What the robot has tested by acting outranks what it has only watched.
+        is_tested = any(c.established and c.added_event in actions for c in held.cause.contexts[1:])
+        if not self._may_challenge(challenger, name) or (is_tested and challenger not in actions):
+            return None
+        allies = self._allies(name, challenger)
+        for each in (held, *allies):
+            fit.improve(each, 1)
+        without = fit.without([held, *allies])
+        finding = self._weigh(Baseline(self._history, self._effects, *without), lead)
+        if finding.evidence < self._admit:
+            return None
+        rival = self._trials_of(self._new_cause(lead.row, finding))
+        losers = [each.cause for each in (held, *allies)]
+        other = self._fit_with(rival, instead_of=losers)
+        other.improve(rival, 2)
+        gain = other.likelihood - rival.optimism - fit.likelihood + held.optimism
+        gain += sum(each.optimism + self._admit + self._price(each) for each in allies)
+        # Between equals, the nearer event is the cause. But an action that always answers a cue
+        # looks no better than the cue, and was the cause when the two could be told apart.
+        wins_ties = False
+        if not self._involves_action(held.cause):
+            gain += self._sequence_price(held.cause)
+            wins_ties = self._distance(rival) < self._distance(held)
+            wins_ties |= self._involves_action(rival.cause)
+        elif {name, challenger} <= actions:
+            wins_ties = self._distance(rival) < self._distance(held)
+            if self._is_later_action(challenger, held.cause):
+                # Both are needed, so timing alone decides. The winner will find its sequences.
+                sharper = held.delays.interquartile_range / rival.delays.interquartile_range
+                gain = held.shares.sum() * math.log(SAME_SHARPNESS * sharper)
+        against_rhythm = self._effect.name in (name, rival.cause.name)
+        margin = 1 + (0.1 if against_rhythm else 0.02) * held.shares.sum()
+        if gain < (-margin if wins_ties else margin):
+            return None
+        for cause in losers:
+            self._network.remove_cause(self._effect, cause, self._now)
+        rival.cause.delays = Delays(rival.delays.edges, rival.delays.cumulative)
+        rival.cause.plain.fitted = float(rival.chances[0])
+        self._network.add_cause(self._effect, rival.cause)
+        return rival.cause
+
+    def _may_challenge(self, challenger: str, name: str) -> bool:
+        return challenger not in self._trials or self._is_cue_of(challenger, name)
+
+    def _is_cue_of(self, cue: str, name: str) -> bool:
+        event = missed_event(name) or name
+        is_other = cue != event and self._effect.name not in (cue, event)
+        return is_other and cue in self._network.effects[event].causes
+
+    def _allies(self, name: str, cue: str) -> list[Trials]:
+        """What a cue brings and its omission can share out the cue's work, and fall together."""
+        event = missed_event(name) or name
+        allies = (event, missed(event), cue) if self._is_cue_of(cue, name) else ()
+        return [self._trials[each] for each in allies if each != name and each in self._trials]
+
+    def _is_later_action(self, event: str, cause: Cause) -> bool:
+        return {event, cause.name} <= self._method.actions and cause.waits_for(event)
+
+    def _distance(self, trials: Trials) -> float:
+        """An event's own rhythm counts as near, so that only a cue close to it takes its place."""
+        return trials.delays.typical * (0.51 if trials.cause.name == self._effect.name else 1)
