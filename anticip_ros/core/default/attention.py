@@ -34,7 +34,7 @@ class Attention:
     def __init__(self, method: Method, network: Network) -> None:
         self._method, self._network = method, network
 
-    def is_full(self, effect: Effect) -> bool:
+    def _is_full(self, effect: Effect) -> bool:
         """Whether there is no need to save work on it."""
         history, method = self._network.history, self._method
         return (
@@ -46,10 +46,12 @@ class Attention:
 
     def is_salient(self, effect: Effect) -> bool:
         """Equation 12 with a margin, as a matter of attention: no event is ever dropped."""
-        if self.is_full(effect):
+        if self._is_full(effect):
             return True
         totals = self._network.history.totals
-        return self_information(totals[effect.row], sum(totals)) > entropy(totals) + 2
+        # The entropy is at least the commonest type's information, and dear to work out.
+        may_be = 4 * totals[effect.row] < max(totals)
+        return may_be and self_information(totals[effect.row], sum(totals)) > entropy(totals) + 2
 
     def is_too_early(self, effect: Effect) -> bool:
         return not effect.salient and self._network.history.totals[effect.row] < COMMON.fewest
@@ -70,13 +72,12 @@ class Attention:
         size = min(sizes)
         if effect.name not in self._method.rewarded:
             size = max(size, sizes[0] / 6)  # Doubtful causes must not keep it busy for ever.
-        pace = self._pace(effect, size)
+        pace = self._pace(effect, is_young=min(sizes) < YOUNG)
         return min(max(pace.growth * size, pace.fewest), pace.most)
 
-    def _pace(self, effect: Effect, size: float) -> Pace:
-        if self.is_full(effect):
+    def _pace(self, effect: Effect, is_young: bool) -> Pace:
+        if self._is_full(effect):
             return FULL
-        is_young = size < YOUNG
         sequences = (each for cause in effect.causes.values() for each in cause.contexts[1:])
         is_in_doubt = not all(each.established for each in sequences)
         if is_young and (is_in_doubt or (effect.salient and effect.causes)):

@@ -11,6 +11,8 @@ from anticip_ros.core.memory import ShortTermMemory
 
 PARTS = ((0.0, 0.1), (0.1, 0.2), (0.3, 0.3), (0.6, 0.4))
 """The start and length of each part of a window, over which rates are multiplied by their means."""
+UNSEEN_SPELLS = 0.003
+"""What comes in spells may have some on time scales not yet seen: this weight for each e-fold."""
 
 
 @dataclass(slots=True)
@@ -69,8 +71,9 @@ class Background:
     def _steady_rate(self) -> float:
         rate, step = self.usual_rate() * self._steady_share, self._history.lattice.step
         if self._paced_rate:
-            # A busy time raises both the pace and the mean rate, and must not count twice.
-            rate *= self._paced_rate / self.mean_rate()
+            # A busy time raises both the pace and the mean rate, and must not count twice. But an
+            # event that has stopped is not reviewed, so only its mean rate can follow it down.
+            rate *= min(self._paced_rate / self.mean_rate(), 2)
         # On a grid an event comes at most once a step, which leaves fewer steps without it.
         return -math.log1p(-min(rate * step, 0.99)) / step if step > FINEST_STEP else rate
 
@@ -83,6 +86,9 @@ class Background:
             last = self._memory.traces.get(modulator.name)
             lag = max(start - last.time, 0) if last else modulator.edges[-1]
             count *= (modulator.area(lag + span) - modulator.area(lag)) / span
+        if self._spells and self._heated_at > -math.inf:
+            lag = max(start - self._heated_at, 0) + self._spells[0].life
+            count += UNSEEN_SPELLS * math.log1p(span / lag)
         return count
 
     def inhibitors(self) -> list[Modulator]:

@@ -159,7 +159,7 @@ class Fit:
         count = len(self.effects)
         if not self.trials:
             self.rate = (count + 0.5) / self.lived
-            self.likelihood = count * np.log(self.rate) - self.rate * self.lived
+            self.likelihood = count * math.log(self.rate) - self.rate * self.lived
             return
         first_trial = [0, *accumulate(len(each.times) for each in self.trials)]
         first_chance = [0, *accumulate(len(each.chances) for each in self.trials)]

@@ -40,14 +40,14 @@ def crowding(hits: Any, expected: Any, trials: Any) -> Any:
 def running_sum(values: Floats) -> Floats:
     """From zero, so that a difference of two entries is the sum of the values between them."""
     sums = np.zeros(len(values) + 1)
-    values.cumsum(out=sums[1:])
+    sums[1:] = values.cumsum()
     return sums
 
 
 def gaps_before(times: Floats) -> Floats:
     """The first is infinite. On short arrays, `np.diff` takes several times as long."""
-    gaps = np.full(len(times), np.inf)
-    gaps[1:] = times[1:] - times[:-1]
+    gaps = np.empty(len(times))
+    gaps[:1], gaps[1:] = np.inf, times[1:] - times[:-1]
     return gaps
 
 

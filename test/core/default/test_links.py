@@ -23,6 +23,13 @@ def test_finds_planted_links_and_no_indirect_one(world):
     assert sum(strays) == 0
 
 
+@pytest.mark.parametrize("seed", [416, 678])
+def test_a_sibling_and_its_omission_do_not_stand_in_for_their_cue(seed):
+    """In these runs, one branch of the fork is first put down to another."""
+    world = worlds.chains_and_forks(seed)
+    assert pairs(learned(world.events)) == world.links
+
+
 @pytest.mark.parametrize("kind", worlds.NOISES)
 def test_lists_nothing_on_noise(kind):
     runs = [worlds.noise(seed, kind, duration=3000) for seed in range(2)]
