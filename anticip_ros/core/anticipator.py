@@ -53,14 +53,15 @@ class Anticipator:
         if not isinstance(event, str) or event not in self._counts:
             self._check_room([event])
         derived = self.advance(time)
-        if self.method.learning:
-            self.journal.add(event, self._now)
+        method, now = self.method, self._now
+        if method.learning:
+            self.journal.add(event, now)
         else:
             self.journal.break_off()
-        self._counts[event] = self._counts.get(event, 0) + self.method.learning
-        if self.method.is_salient(event):
-            derived += self._process(event, self._now, self._now)
-        self.method.reflect()
+        self._counts[event] = self._counts.get(event, 0) + method.learning
+        if method.is_salient(event):
+            derived += self._process(event, now, now)
+        method.reflect()
         return derived
 
     def advance(self, time: float) -> tuple[Event, ...]:

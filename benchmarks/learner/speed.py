@@ -2,6 +2,8 @@
 
 import gc
 import pickle
+from functools import partial
+from itertools import pairwise
 from time import process_time, thread_time
 
 import numpy as np
@@ -9,24 +11,37 @@ import numpy as np
 from anticip_ros import Anticipator
 from anticip_ros.core.events import Event
 from anticip_ros.experiments.runs import Table, feed
-from benchmarks.learner.worlds import planted
+from benchmarks.learner.worlds import noise, planted
 
-SEED = 8000
-EVENTS_PER_TYPE_AND_SECOND = 0.05
+SEEDS = range(9100, 9105)
+LENGTHS = (10_000, 30_000, 100_000)
+SLOWEST_MEAN_RATE = 0.035
+"""Of a type in these worlds. It makes a stream long enough to be cut to its length."""
+UNEVEN = partial(planted, rates=(0.003, 0.3))
+BURSTY = partial(noise, kind="bursty")
 
 
-def stream(types: int, count: int) -> list[Event]:
-    duration = 1.3 * count / types / EVENTS_PER_TYPE_AND_SECOND
-    return planted(SEED, types, duration).events[:count]
+def stream(world, seed: int, count: int, types: int = 50) -> list[Event]:
+    events = world(seed, types=types, duration=count / types / SLOWEST_MEAN_RATE).events[:count]
+    gc.collect()
+    gc.freeze()  # Or the collector's walk over our own events would be timed.
+    return events
 
 
-def rate(events: list[Event], asks: bool = False) -> str:
-    model, began = Anticipator(), process_time()
-    for event in events:
-        model.observe(*event)
-        if asks:
-            model.expectations()
-    return f"{len(events) / (process_time() - began):,.0f}"
+def rates(world, asks: bool = False, types: int = 50) -> str:
+    """Events per CPU second from an empty model up to each length, over all seeds."""
+    seconds = np.zeros(len(LENGTHS))
+    for seed in SEEDS:
+        events, model = stream(world, seed, LENGTHS[-1], types), Anticipator()
+        began = process_time()
+        for index, (start, stop) in enumerate(pairwise((0, *LENGTHS))):
+            for event in events[start:stop]:
+                model.observe(*event)
+                if asks:
+                    model.expectations()
+            seconds[index] += process_time() - began
+        assert len(events) == LENGTHS[-1]
+    return " / ".join(f"{round(each, -2):,.0f}" for each in len(SEEDS) / seconds * LENGTHS)
 
 
 def slowest_observe(events: list[Event]) -> float:
@@ -50,13 +65,13 @@ def by_tenths(events: list[Event]) -> tuple[list[float], list[float]]:
 
 
 def rows():
-    million = stream(50, 1_000_000)
-    gc.collect()
-    gc.freeze()  # Or the collector's walk over our own million events would be timed.
-    for count in (10_000, 30_000, 100_000):
-        yield [f"Events per CPU second, 50 types, first {count:,}", "25,000", rate(million[:count])]
-        yield ["The same with `expectations()` after each", "5,000", rate(million[:count], True)]
-    yield ["Events per CPU second, 500 types, first 100,000", "2,500", rate(stream(500, 100_000))]
+    lengths = " / ".join(f"{each:,}" for each in LENGTHS)
+    yield [f"Events per CPU second, 50 types, over the first {lengths}", "25,000", rates(planted)]
+    yield ["With `expectations()` after each", "5,000", rates(planted, asks=True)]
+    yield ["With rates a hundredfold apart", "25,000", rates(UNEVEN)]
+    yield ["With no links, and every type in bursts", "25,000", rates(BURSTY)]
+    yield ["500 types", "2,500", rates(planted, types=500)]
+    million = stream(planted, SEEDS[0], 1_000_000)
     yield [
         "Slowest `observe`, 50 types",
         "10 ms",

@@ -7,6 +7,8 @@ import numpy as np
 from anticip_ros.core.events import Event
 
 Times = dict[str, np.ndarray]
+USUAL_RATES = (0.02, 0.1)
+"""The fewest and the most occurrences of a type in a second."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,10 @@ def brought(random, causes: np.ndarray, chance: float, delay: float, jitter: flo
     return working + np.abs(random.normal(delay, jitter, len(working)))
 
 
-def background(random, types: int, duration: float) -> Times:
-    """Independent events, each coming every 10 to 50 s."""
-    rates = np.exp(random.uniform(np.log(0.02), np.log(0.1), types))
-    return {f"e{number}": poisson(random, rate, duration) for number, rate in enumerate(rates)}
+def background(random, types: int, duration: float, rates=USUAL_RATES) -> Times:
+    """Independent events, at rates that are spread evenly in their logarithm."""
+    each = np.exp(random.uniform(*np.log(rates), types))
+    return {f"e{number}": poisson(random, rate, duration) for number, rate in enumerate(each)}
 
 
 def with_links(random, times: Times, pairs: list[tuple[str, str]], duration: float) -> World:
@@ -48,14 +50,14 @@ def with_links(random, times: Times, pairs: list[tuple[str, str]], duration: flo
     return World(merged(times), frozenset(pairs))
 
 
-def planted(seed: int, types: int = 50, duration: float = 5000) -> World:
+def planted(seed: int, types: int = 50, duration: float = 5000, rates=USUAL_RATES) -> World:
     """Three links for every ten types, between random pairs and without cycles."""
     random = np.random.default_rng(seed)
     pairs: set[tuple[int, int]] = set()
     while len(pairs) < 0.3 * types:
         pairs.add(tuple(sorted(random.choice(types, 2, replace=False))))
     named = [(f"e{cause}", f"e{effect}") for cause, effect in sorted(pairs)]
-    return with_links(random, background(random, types, duration), named, duration)
+    return with_links(random, background(random, types, duration, rates), named, duration)
 
 
 def chains_and_forks(seed: int, duration: float = 5000) -> World:

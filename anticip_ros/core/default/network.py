@@ -96,18 +96,17 @@ class Network:
         unexplained = max(1 - sum(shares.values()), TINY)
         if effect.loose:
             effect.loose.note(time, rate / unexplained, shares, self._method.learning)
-        answered: dict[Cause, Trial] = {}
+        answered = []
         for trial, share in shares.items():
-            cause, delay = trial.cause, time - trial.time
+            cause = trial.cause
             # It answers one trial of each cause: the oldest, so overlapping ones each get theirs.
-            if trial.deadline is not None:
-                answered.setdefault(cause, trial)
+            if trial.deadline is not None and cause not in answered:
+                answered.append(cause)
+                self._settle(effect, trial)
             if share > 0.5 and self._method.learning:
-                longer = cause.delays.beyond(delay - self.history.lattice.step / 2)
+                longer = cause.delays.beyond(time - trial.time - self.history.lattice.step / 2)
                 cause.skew += SKEW_RATE * (longer - 0.5 - cause.skew)
                 effect.news += SKEW_NEWS * (abs(cause.skew) > SETTLED_SKEW)
-        for trial in answered.values():
-            self._settle(effect, trial)
         return unexplained
 
     def trigger(self, event: str, time: float) -> None:
@@ -168,9 +167,10 @@ class Network:
         while self._expiries and self._expiries[0][0] < now:
             expiry, name = heapq.heappop(self._expiries)
             effect = self.effects[name]
-            for trial in [each for each in effect.pending.trials if each.expiry <= expiry]:
-                self._conclude(effect, trial, expiry)
-                touched.append(effect)
+            for trial in list(effect.pending.trials):
+                if trial.expiry <= expiry:
+                    self._conclude(effect, trial, expiry)
+                    touched.append(effect)
         return touched
 
     def end_episode(self, now: float) -> None:

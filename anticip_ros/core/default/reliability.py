@@ -14,6 +14,8 @@ PRIOR[[0, -1]] += 0.125
 AFTER_A_CHANGE = 0.35 * PRIOR
 AFTER_A_CHANGE[0] += 0.65
 TRIALS_REPLAYED = 24
+_OUTCOMES = np.array([LEVELS, 1 - LEVELS])
+"""At each level, the chance of a hit and of a miss."""
 
 
 class Reliability:
@@ -34,9 +36,8 @@ class Reliability:
         return bool(self.belief[0] > 0.5 and self.chance < 0.02)
 
     def update(self, ratio: float, change_rate: float) -> None:
-        moved = _transition(change_rate).dot(self.belief * (LEVELS * (ratio - 1) + 1))
-        moved /= moved.item(-1)
-        self.belief = moved[:-1]
+        moved = _transition(change_rate).dot(self.belief * np.array((ratio, 1.0)).dot(_OUTCOMES))
+        self.belief = moved[:-1] * (1 / moved.item(-1))
         self.chance = float(self.belief.dot(LEVELS))
         self.trials += 1
 
