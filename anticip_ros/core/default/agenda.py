@@ -1,7 +1,7 @@
 """Plans the steps of each review, and spreads that work over events.
 
-The agenda is plain data, and work is counted in fixed prices and not by a clock. So a run is the
-same on any machine, and goes on exactly after a save.
+The agenda is plain data, and work is counted in fixed prices and not by a clock. So a run does not
+depend on the machine's speed, and goes on exactly after a save.
 """
 
 from collections import deque
@@ -21,6 +21,7 @@ from anticip_ros.core.method import Method
 TYPES_PER_STEP = 64
 BACKGROUND_WORTH_FITTING, CASUAL_BACKGROUND = 20, 240
 MANY_HITS = 16
+"""A cause that has beaten its rivals on so many seldom loses later."""
 
 PRICES = {
     "discover": 0.7,
