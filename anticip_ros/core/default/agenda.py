@@ -7,7 +7,7 @@ depend on the machine's speed, and goes on exactly after a save.
 from collections import deque
 from typing import Any
 
-from anticip_ros.core.default.attention import Attention
+from anticip_ros.core.default.attention import Attention, may_hide_sequence
 from anticip_ros.core.default.background_review import BackgroundReview
 from anticip_ros.core.default.cause_review import CauseReview
 from anticip_ros.core.default.causes import Cause
@@ -91,7 +91,8 @@ class Agenda:
     def _needs_tuning(self, effect: Effect, cause: Cause) -> bool:
         # The causes of a commonplace effect can wait until they have far more data.
         is_turn = effect.reviews % (4 if effect.salient else 8) == 0
-        return is_turn or not cause.is_settled(can_wait=not effect.salient)
+        can_wait = not (effect.salient or may_hide_sequence(cause))
+        return is_turn or not cause.is_settled(can_wait)
 
     def work(self, now: float, allowed: float) -> None:
         """Called for each event. Does the steps that fit into `allowed` and into the budget."""
@@ -158,8 +159,9 @@ class Agenda:
         elif effect.reviews % (4 if effect.salient else 16) == 0:
             steps += [["rival", name, start, [effect.reviews // 4]] for start in self._chunks()]
         if self._method.settings.sequences and (name != effect.name or cause.delays.is_sharp):
-            steps += self._sequence_steps(cause, search=effect.salient or bool(steps))
-        if is_new and cause.plain.established:
+            search = effect.salient or bool(steps) or may_hide_sequence(cause)
+            steps += self._sequence_steps(cause, search)
+        if is_new and cause.plain.established and effect.salient:
             steps.append(["discover", cause.row - cause.row % TYPES_PER_STEP])
         return steps
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from anticip_ros.core.default.causes import Cause
 from anticip_ros.core.default.effects import FIRM, Effect
 from anticip_ros.core.default.network import Network
 from anticip_ros.core.information import entropy, self_information
@@ -26,8 +27,15 @@ class Pace(NamedTuple):
 FULL = Pace(0.12, 1, 64)
 TAKING_SHAPE = Pace(0.25, 2, 64)
 RARE = Pace(0.6, 2, 64)
+SEEKING_SEQUENCE = Pace(0.25, 6, 64)
 COMMON_AND_YOUNG = Pace(1.0, 6, 256)
 COMMON = Pace(2.5, 6, 256)
+
+
+def may_hide_sequence(cause: Cause) -> bool:
+    """A young link that mostly fails may be one that always works after some other event."""
+    is_plain = cause.plain.established and len(cause.contexts) == 1
+    return is_plain and cause.plain.fitted < FIRM and cause.delays.support < YOUNG
 
 
 class Attention:
@@ -65,9 +73,8 @@ class Attention:
         sizes: list[float] = [self._network.history.totals[effect.row]]
         for cause in effect.causes.values():
             if not cause.is_settled(can_wait=False) and (effect.salient or cause.lean > 0.9):
-                # One that mostly fails may be part of a sequence that is still to be found.
-                is_firm = cause.plain.established and cause.plain.fitted > FIRM
-                sizes.append(cause.delays.support * (2 if is_firm and not effect.salient else 1))
+                can_wait = not effect.salient and cause.plain.established
+                sizes.append(cause.delays.support * (2 if can_wait else 1))
                 sizes += [c.reliability.trials for c in cause.contexts[1:] if not c.established]
         size = min(sizes)
         if effect.name not in self._method.rewarded:
@@ -84,4 +91,6 @@ class Attention:
             return TAKING_SHAPE
         if effect.salient:
             return RARE
+        if any(map(may_hide_sequence, effect.causes.values())):
+            return SEEKING_SEQUENCE
         return COMMON_AND_YOUNG if is_young else COMMON
