@@ -7,6 +7,7 @@ from anticip_ros.core.default.causes import Cause
 from anticip_ros.core.default.delays import Delays
 from anticip_ros.core.default.evidence import Baseline
 from anticip_ros.core.default.fitting import Trials
+from anticip_ros.core.default.review import ENOUGH_TRIALS
 from anticip_ros.core.default.screening import Lead
 from anticip_ros.core.events import missed, missed_event
 
@@ -44,6 +45,8 @@ class RivalReview(CauseReview):
         losers = [each.cause for each in (held, *allies)]
         other = self._fit_with(rival, instead_of=losers)
         other.improve(rival, 2)
+        if self._always_answers(held.cause, rival):
+            return None
         gain = other.likelihood - rival.optimism - fit.likelihood + held.optimism
         gain += sum(each.optimism + self._admit + self._price(each) for each in allies)
         # Between equals, the nearer event is the cause. But an action that always answers a cue
@@ -83,6 +86,16 @@ class RivalReview(CauseReview):
         event = missed_event(name) or name
         allies = (event, missed(event), cue) if self._is_cue_of(cue, name) else ()
         return [self._trials[each] for each in allies if each != name and each in self._trials]
+
+    def _always_answers(self, held: Cause, cue: Trials) -> bool:
+        """Whether a proven action follows this cue so reliably that the kept history cannot say
+        what the cue does alone. An effect may need the action and yet be timed by the cue."""
+        actions = self._method.actions
+        is_proven = held.name in actions and held.plain.established and self._is_partial
+        if not is_proven or cue.cause.name in actions:
+            return False
+        waits = self._history.waits(range(held.row, held.row + 1), cue.times)
+        return bool((waits > cue.delays.latest).sum() < ENOUGH_TRIALS)
 
     def _is_later_action(self, event: str, cause: Cause) -> bool:
         return {event, cause.name} <= self._method.actions and cause.waits_for(event)

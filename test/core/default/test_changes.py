@@ -46,3 +46,23 @@ def test_an_event_with_a_pace_is_expected_ever_less_once_it_has_stopped():
     assert model.probability("chirp", within=5) > 0.5
     model.advance(1e6)
     assert model.probability("chirp", within=5) < 0.05
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_action_that_is_always_done_stays_needed_when_its_cue_comes_to_time_the_effect(seed):
+    random = np.random.default_rng(seed)
+    cues, is_late = np.cumsum(random.uniform(10, 40, 900)), np.arange(900) >= 200
+    answered = is_late | (random.random(900) < 0.5)
+    presses = cues + random.uniform(0.5, 1.5, 900)
+    foods = np.where(is_late, cues + 3, presses + 2) + random.normal(0, 0.05, 900)
+    model = Anticipator()
+    model.declare(actions=["press"], rewarded=["food"])
+    feed(model, merged({"cue": cues, "press": presses[answered], "food": foods[answered]}))
+    feed(model, [("cue", cues[-1] + wait) for wait in (20, 40, 60, 80)])  # No press, and no food.
+    chances = []
+    for answer in ([], [("press", 1.0)]):
+        model.new_episode()
+        feed(model, [("cue", 0.0), *answer])
+        model.advance(2.0)
+        chances.append(model.probability("food", within=2))
+    assert chances[1] > chances[0] + 0.5
