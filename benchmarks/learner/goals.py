@@ -74,7 +74,7 @@ def rows(runs: Runs):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=8000)
+    parser.add_argument("--seed", type=int, default=9100)
     parser.add_argument("--runs", type=int, default=20)
     arguments = parser.parse_args()
     seeds = (arguments.seed + np.arange(arguments.runs)).tolist()
