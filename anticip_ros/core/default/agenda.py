@@ -89,8 +89,8 @@ class Agenda:
         return [[kind, effect.name, start] for kind in kinds]
 
     def _needs_tuning(self, effect: Effect, cause: Cause) -> bool:
-        # The causes of a commonplace effect can wait until they have far more data.
         is_turn = effect.reviews % (4 if effect.salient else 8) == 0
+        # The causes of a commonplace effect can wait until they have far more data.
         can_wait = not (effect.salient or may_hide_sequence(cause))
         return is_turn or not cause.is_settled(can_wait)
 

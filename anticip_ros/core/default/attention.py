@@ -74,6 +74,7 @@ class Attention:
         for cause in effect.causes.values():
             if not cause.is_settled(can_wait=False) and (effect.salient or cause.lean > 0.9):
                 can_wait = not effect.salient and cause.plain.established
+                # About two occurrences to a delay, so that the review finds enough to refit.
                 sizes.append(cause.delays.support * (2 if can_wait else 1))
                 sizes += [c.reliability.trials for c in cause.contexts[1:] if not c.established]
         size = min(sizes)
