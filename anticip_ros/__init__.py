@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from anticip_ros.core.anticipator import Anticipator
-    from anticip_ros.core.watchdog import Watchdog
     from anticip_ros.decision.agent import Agent
     from anticip_ros.decision.empowerment import empowerment
     from anticip_ros.episodes.information import predictive_information
     from anticip_ros.episodes.model import EpisodeModel
     from anticip_ros.errors import InputError
+    from anticip_ros.watchdog import Watchdog
 
 __all__ = [
     "Agent",
@@ -28,7 +28,7 @@ _HOMES = {
     "Anticipator": "core.anticipator",
     "EpisodeModel": "episodes.model",
     "InputError": "errors",
-    "Watchdog": "core.watchdog",
+    "Watchdog": "watchdog",
     "empowerment": "decision.empowerment",
     "predictive_information": "episodes.information",
 }

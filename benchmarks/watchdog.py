@@ -15,11 +15,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.watchdog import Alarm, Watchdog, alarms_in, note_resolutions
 from anticip_ros.perception.config import PerceptionConfig
 from anticip_ros.perception.perception import Perception
 from anticip_ros.storage.event_log import Episode
 from anticip_ros.storage.recordings import read_episodes
+from anticip_ros.watchdog import Alarm, Watchdog, alarms_in, note_resolutions
 from benchmarks.generated_robots import TYPES, Robot, messages
 
 LEARNING_SECONDS = 600

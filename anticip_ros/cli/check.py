@@ -7,9 +7,9 @@ import sys
 
 from anticip_ros.cli.shared import add_recording_arguments, episodes_of
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.watchdog import Watchdog, alarms_in
 from anticip_ros.report.text import printable
-from anticip_ros.storage.resuming import as_learned, perception_of
+from anticip_ros.storage.checkpoint import as_learned, perception_of
+from anticip_ros.watchdog import Watchdog, alarms_in
 
 ALARMS_FOUND = 1
 

@@ -15,8 +15,8 @@ from anticip_ros.errors import InputError
 from anticip_ros.perception.config import PerceptionConfig, Rule
 from anticip_ros.perception.fitting import Fitted, Survey
 from anticip_ros.report.text import printable
+from anticip_ros.storage.atomic_write import replacing
 from anticip_ros.storage.bags import Bag
-from anticip_ros.storage.drafts import replacing
 
 HEAD = """\
 # Events for {bag}, with thresholds fitted to it.

@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from anticip_ros.cli.shared import add_recording_arguments, progress_bar
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.watchdog import note_resolutions
 from anticip_ros.errors import InputError
 from anticip_ros.report.text import printable
+from anticip_ros.storage.checkpoint import as_learned, note_steady, perception_of, resumed
 from anticip_ros.storage.config import load_config
 from anticip_ros.storage.model_file import check_can_save
 from anticip_ros.storage.recordings import Episode, read_episodes
-from anticip_ros.storage.resuming import as_learned, note_steady, perception_of, resumed
+from anticip_ros.watchdog import note_resolutions
 
 EVENTS_PER_UPDATE = 1000
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from anticip_ros.cli.shared import add_recording_arguments, episodes_of
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.watchdog import Watchdog, alarms_in
 from anticip_ros.errors import InputError
 from anticip_ros.report.charts import timeline
 from anticip_ros.report.page import render_page
-from anticip_ros.storage.drafts import replacing
-from anticip_ros.storage.resuming import as_learned, perception_of
+from anticip_ros.storage.atomic_write import replacing
+from anticip_ros.storage.checkpoint import as_learned, perception_of
+from anticip_ros.watchdog import Watchdog, alarms_in
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

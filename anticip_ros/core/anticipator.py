@@ -18,7 +18,7 @@ from anticip_ros.core.results import CalibrationBin, DelayDistribution, Expectat
 from anticip_ros.errors import InputError, not_found
 from anticip_ros.storage.model_file import read_model, write_model
 
-METHODS = {"default": "DefaultMethod", "paper": "PaperMethod"}
+METHODS = {"default": ("links", "DefaultMethod"), "paper": ("paper", "PaperMethod")}
 
 
 class Anticipator:
@@ -35,7 +35,8 @@ class Anticipator:
     def __init__(self, method: str = "default", **settings: Any) -> None:
         if not isinstance(method, str) or method not in METHODS:
             raise not_found("method", method, METHODS)
-        kind = getattr(import_module(f"anticip_ros.core.{method}.method"), METHODS[method])
+        folder, class_name = METHODS[method]
+        kind = getattr(import_module(f"anticip_ros.core.{folder}.method"), class_name)
         known = [field.name for field in dataclasses.fields(kind.settings_type)]
         for name in settings:
             if name not in known:

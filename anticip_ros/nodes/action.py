@@ -7,15 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 from anticip_ros.core.events import Event
-from anticip_ros.nodes.base import BaseNode, Channel
-from anticip_ros.nodes.clocks import PAUSED, SimClock
+from anticip_ros.nodes.base import BaseNode, Outlet
 from anticip_ros.nodes.drive import Drive
-from anticip_ros.nodes.interlock import Interlock
 from anticip_ros.nodes.messages import ACTING, ACTION_NODE, DECISIONS, EVENTS, INPUTS
 from anticip_ros.nodes.outputs import Outputs
-from anticip_ros.nodes.performer import Performer
 from anticip_ros.nodes.process import Process
-from anticip_ros.nodes.reports import Acting, Decided, Events, Health, Inputs
+from anticip_ros.runtime.action_executor import ActionExecutor
+from anticip_ros.runtime.clocks import PAUSED, SimClock
+from anticip_ros.runtime.interlock import Interlock
+from anticip_ros.runtime.reports import Acting, Decided, Events, Health, Inputs
 from anticip_ros.storage.acting_config import Action, Call, Velocity
 
 CONNECT_PERIOD = 0.5
@@ -33,7 +33,7 @@ class ActionNode(BaseNode):
         self._config = config = self.read_config().acting
         armed = self.setting("armed", False, "Arm once all is well. Later, call anticip/arm.")
         self._interlock = Interlock(config.safety, process.clock)
-        self._performer = Performer(config.cruise)
+        self._actions = ActionExecutor(config.cruise)
         self._outputs = Outputs(self, config.commands)
         self._velocities = [each for each in config.commands if isinstance(each, Velocity)]
         simulated = isinstance(process.clock, SimClock)
@@ -49,7 +49,7 @@ class ActionNode(BaseNode):
         self._call_answers = 0.0
         self._failed: dict[str, float] = {}
         self._state = Acting(0.0)
-        self._events, self._acting = Channel(self, EVENTS), Channel(self, ACTING)
+        self._events, self._acting = Outlet(self, EVENTS), Outlet(self, ACTING)
         process.listen(self, DECISIONS, self._on_decision)
         process.listen(self, INPUTS, self._on_inputs)
         if config.reflexes:
@@ -121,7 +121,7 @@ class ActionNode(BaseNode):
             if response:
                 self._update()
 
-        self._performer.start(name, action, now)
+        self._actions.start(name, action, now)
         self._call_answers = decided.time if decided else self._answered
         command = action.steps[0].command
         self._perform(now)
@@ -138,7 +138,7 @@ class ActionNode(BaseNode):
 
     def _cancel(self) -> None:
         self._cancel_call()
-        self._performer.cancel()
+        self._actions.cancel()
 
     def _fail(self, name: str, why: str) -> None:
         self.get_logger().warning(f"{name} was not carried out: {why}")
@@ -157,7 +157,7 @@ class ActionNode(BaseNode):
             self._start(f"reflex({event})", self._config.reflexes[event], now, None)
         else:
             self._perform(now)
-        self.process.wake_by(min(self._drive.repeat_at, self._performer.step_ends))
+        self.process.wake_by(min(self._drive.repeat_at, self._actions.step_ends))
         self._report(now, beat)
 
     def _connect(self) -> None:
@@ -175,7 +175,7 @@ class ActionNode(BaseNode):
         return ""
 
     def _halt(self, now: float) -> None:
-        interrupted = self._drive.moving or self._drive.stalled or self._performer.doing
+        interrupted = self._drive.moving or self._drive.stalled or self._actions.doing
         self._drive.command(None, now)
         self._reflex = ""
         if interrupted:
@@ -184,20 +184,20 @@ class ActionNode(BaseNode):
             self.get_logger().info(f"Stopped: {self._reason}.")
 
     def _perform(self, now: float) -> None:
-        doing = self._performer.doing
-        for message in self._performer.advance(now):
+        doing = self._actions.doing
+        for message in self._actions.advance(now):
             self._outputs.publish(message)
-        if self._give_up_call and not self._performer.doing:
+        if self._give_up_call and not self._actions.doing:
             self._fail(doing, "its service did not answer within its duration")
-        self._drive.command(self._performer.velocity, now)
+        self._drive.command(self._actions.velocity, now)
 
     def _report(self, now: float, beat: bool) -> None:
-        ready = not self._reason and not self._performer.doing
+        ready = not self._reason and not self._actions.doing
         state = Acting(
             time=0.0,
             armed=self._interlock.armed,
             ready=ready,
-            doing=self._performer.doing,
+            doing=self._actions.doing,
             reason=self._reason,
             answered=self._answered,
             interruptions=self._interruptions,

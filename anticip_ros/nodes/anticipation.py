@@ -8,11 +8,8 @@ from std_srvs.srv import Trigger
 
 from anticip_ros.core.events import Event
 from anticip_ros.decision.agent import Agent
-from anticip_ros.nodes.base import BaseNode, Channel, starting_model
-from anticip_ros.nodes.deciding import Decider
+from anticip_ros.nodes.base import BaseNode, Outlet, starting_model
 from anticip_ros.nodes.forecasts import Forecasts
-from anticip_ros.nodes.habits import SensorHabits
-from anticip_ros.nodes.intake import Intake
 from anticip_ros.nodes.messages import (
     ACTING,
     ACTION_NODE,
@@ -22,12 +19,15 @@ from anticip_ros.nodes.messages import (
     PERCEPTION_NODE,
     SENSORS,
 )
-from anticip_ros.nodes.mind import Mind
 from anticip_ros.nodes.process import Process
-from anticip_ros.nodes.reports import Acting, Decided, Events, Health, Sensors
 from anticip_ros.nodes.saving import ModelFile, Saver
-from anticip_ros.nodes.timeline import BREAK, Timeline
-from anticip_ros.nodes.vigil import Vigil
+from anticip_ros.runtime.deciding import Decider
+from anticip_ros.runtime.fault_manager import FaultManager
+from anticip_ros.runtime.pipeline import Pipeline
+from anticip_ros.runtime.rate_limiter import RateLimiter
+from anticip_ros.runtime.reorder_buffer import BREAK, ReorderBuffer
+from anticip_ros.runtime.reports import Acting, Decided, Events, Health, Sensors
+from anticip_ros.runtime.stream_statistics import StreamStatistics
 
 INJECT_DEPTH = 5000
 GATHER = 0.003
@@ -36,8 +36,8 @@ BACKLOG, SLICE = 50, 0.005
 """With this many events waiting, the other nodes get a turn after this many seconds."""
 CATCHING_UP = 1.0
 """Real seconds for the backlog at the end of an episode: launch soon kills a slow shutdown."""
-REVIEW_PERIOD = 1.0
-REVIEW_SHARE = 0.002
+REFRESH_PERIOD = 1.0
+REFRESH_SHARE = 0.002
 """The share of real time that may go into looking over what has been learned."""
 RECENT = 10.0
 """Real seconds for which dropped events keep their line on /diagnostics a warning."""
@@ -76,21 +76,21 @@ class AnticipationNode(BaseNode):
                 explore=explore and acting.explore,
                 durations=acting.durations,
             )
-        self._mind = Mind(model, agent, Vigil(model) if watchdog else None)
-        self._mind.learning, self._mind.learn_faults = learning, self._learn_faults
+        self._pipeline = Pipeline(model, agent, FaultManager(model) if watchdog else None)
+        self._pipeline.learning, self._pipeline.learn_faults = learning, self._learn_faults
         self._decider = Decider(agent, acting)
-        self._habits = SensorHabits(model)
-        self._timeline = Timeline()
-        self._intake = Intake(
-            self._timeline, model.counts, {*acting.actions, *acting.rewards, *acting.reflexes}
+        self._streams = StreamStatistics(model)
+        self._buffer = ReorderBuffer()
+        self._limiter = RateLimiter(
+            self._buffer, model.counts, {*acting.actions, *acting.rewards, *acting.reflexes}
         )
         self._forecasts = Forecasts(self, model, frame)
-        self._events, self._decisions = Channel(self, EVENTS), Channel(self, DECISIONS)
+        self._events, self._decisions = Outlet(self, EVENTS), Outlet(self, DECISIONS)
         self._live = live
         self._injected: list[Event] = []
-        self._review_at, self._reviewed = 0.0, -1
+        self._refresh_at, self._refreshed = 0.0, -1
         self._dropped, self._dropped_at = 0, -math.inf
-        self._saver = Saver(self._file, period if live else 0.0, self._mind.snapshot)
+        self._saver = Saver(self._file, period if live else 0.0, self._pipeline.snapshot)
         process.closers.append(self._close)
         process.listen(self, EVENTS, self._on_events)
         if live:
@@ -108,9 +108,9 @@ class AnticipationNode(BaseNode):
             self._events.send(Events(self.name, now, tuple(self._injected)))
             self._injected.clear()
         if self._decider.lost(now):
-            self._timeline.put(Event(BREAK, now))
+            self._buffer.put(Event(BREAK, now))
         if beat:
-            self._review()
+            self._refresh()
             self._decisions.send(Decided(now))
         self._think(now, beat)
 
@@ -121,12 +121,12 @@ class AnticipationNode(BaseNode):
 
     def _end_episode(self) -> None:
         deadline = time.monotonic() + (CATCHING_UP if self._live else math.inf)
-        for event in self._timeline.release_all():
+        for event in self._buffer.release_all():
             if time.monotonic() < deadline:
-                self._mind.observe(event)
+                self._pipeline.observe(event)
             else:
-                self._timeline.dropped["they still waited when their episode ended"] += 1
-        self._mind.new_episode()
+                self._buffer.dropped["they still waited when their episode ended"] += 1
+        self._pipeline.new_episode()
 
     def _close(self, cleanly: bool) -> None:
         """After an exception the model may be half updated, so the last save stays."""
@@ -142,99 +142,105 @@ class AnticipationNode(BaseNode):
         now = self.process.clock.now()
         events = self._decider.as_actions(batch.events)
         if batch.source in (PERCEPTION_NODE, ACTION_NODE):
-            self._timeline.take(batch, events, now)
-            if self._timeline.next_release <= now:
+            self._buffer.take(batch, events, now)
+            if self._buffer.next_release <= now:
                 self._think(now)
-            self.process.wake_by(self._timeline.next_release)
+            self.process.wake_by(self._buffer.next_release)
         else:
             timed = (Event(name, at or now) for name, at in events)
-            self._timeline.take(batch, timed, now, self._intake.admits)
+            self._buffer.take(batch, timed, now, self._limiter.admits)
             self.process.wake_within(GATHER)
 
     def _on_inject(self, message: String) -> None:
         event = Event(message.data.strip(), self.process.clock.now())
-        if self._timeline.add(event, event.time, self._intake.admits):
+        if self._buffer.add(event, event.time, self._limiter.admits):
             self._injected.append(event)
             self.process.wake_within(GATHER)
 
     def _on_acting(self, acting: Acting) -> None:
         now = self.process.clock.now()
         if self._decider.hear(acting, now):
-            self._timeline.put(Event(BREAK, now))
+            self._buffer.put(Event(BREAK, now))
 
     def _on_sensors(self, report: Sensors) -> None:
-        if self._mind.learning and not self._mind.paused:
-            self._habits.hear(report)
+        if self._pipeline.learning and not self._pipeline.paused:
+            self._streams.hear(report)
 
     def _think(self, now: float, beat: bool = False) -> None:
-        mind, vigil = self._mind, self._mind.vigil
-        observed, alarms = mind.observed, vigil and vigil.alarms
+        pipeline, fault_manager = self._pipeline, self._pipeline.fault_manager
+        observed, alarms = pipeline.observed, fault_manager and fault_manager.alarms
         # An armed robot breaks expectations on purpose, and must learn from that.
-        mind.learn_faults = self._learn_faults or self._decider.armed
+        pipeline.learn_faults = self._learn_faults or self._decider.armed
         derived: list[Event] = []
         slice_ends, behind = time.monotonic() + SLICE, False
-        for event in self._timeline.release(now, self._decider.hold(now)):
-            derived += mind.observe(event)
-            if self._live and len(self._timeline) > BACKLOG and time.monotonic() > slice_ends:
+        for event in self._buffer.release(now, self._decider.hold(now)):
+            derived += pipeline.observe(event)
+            if self._live and len(self._buffer) > BACKLOG and time.monotonic() > slice_ends:
                 self.process.wake_within(SLICE / 50)
                 behind = True
                 break
-        derived += mind.advance(self._timeline.settled)
-        changed = mind.observed != observed or bool(derived)
+        derived += pipeline.advance(self._buffer.settled)
+        changed = pipeline.observed != observed or bool(derived)
         if (changed or beat) and not behind:
             self._decide(now)
         self._forecasts.update(now, changed, beat)
         if derived:
             self._events.send(Events(self.name, now, tuple(derived)))
-        if vigil and vigil.alarms != alarms:
+        if fault_manager and fault_manager.alarms != alarms:
             self.publish_health()
-        if (release := self._timeline.next_release) > now:
+        if (release := self._buffer.next_release) > now:
             self.process.wake_by(release)
 
     def _decide(self, now: float) -> None:
         advise = self._decisions.heard_outside
-        if decided := self._decider.decide(now, self._timeline.settled, advise):
+        if decided := self._decider.decide(now, self._buffer.settled, advise):
             self._decisions.send(decided)
 
-    def _review(self) -> None:
-        if (began := time.monotonic()) < self._review_at or self._reviewed == self._mind.observed:
+    def _refresh(self) -> None:
+        if (
+            began := time.monotonic()
+        ) < self._refresh_at or self._refreshed == self._pipeline.observed:
             return
-        self._reviewed = self._mind.observed
+        self._refreshed = self._pipeline.observed
         self._forecasts.offer(link.effect for link in self.model.links())
-        self._mind.update_watchdog()
-        self._review_at = began + max(REVIEW_PERIOD, (time.monotonic() - began) / REVIEW_SHARE)
+        self._pipeline.update_watchdog()
+        self._refresh_at = began + max(REFRESH_PERIOD, (time.monotonic() - began) / REFRESH_SHARE)
 
     def _set_learning(self, learning: bool) -> tuple[bool, str]:
-        self._mind.learning = learning
-        if learning and (vigil := self._mind.vigil) and (vigil.faults or vigil.held_back):
-            self._habits.accept(vigil.faults)
-            vigil.accept()
+        self._pipeline.learning = learning
+        if (
+            learning
+            and (fault_manager := self._pipeline.fault_manager)
+            and (fault_manager.faults or fault_manager.held_back)
+        ):
+            self._streams.accept(fault_manager.faults)
+            fault_manager.accept()
             return True, "Learning, and taking what raised the alarms as the new normal."
         return True, "Learning." if learning else "Not learning."
 
     def _on_new_episode(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._timeline.put(Event(BREAK, self.process.clock.now()))
+        self._buffer.put(Event(BREAK, self.process.clock.now()))
         response.success, response.message = True, "Started a new episode."
         return response
 
     def health(self) -> list[Health]:
         lines = [self._file.health, self._events_health()]
-        if self._mind.paused:
+        if self._pipeline.paused:
             text = "paused by a fault. If the change is meant, call anticip/learn with true"
             lines.append(Health("learning", "warn", text))
         else:
             lines.append(
-                Health("learning", "ok", "learning" if self._mind.learning else "not learning")
+                Health("learning", "ok", "learning" if self._pipeline.learning else "not learning")
             )
-        if self._mind.vigil:
-            lines += self._mind.vigil.health()
+        if self._pipeline.fault_manager:
+            lines += self._pipeline.fault_manager.health()
         return [*lines, self.clock_health()]
 
     def _events_health(self) -> Health:
-        reasons = self._intake.shed + self._timeline.dropped + self._mind.refused
+        reasons = self._limiter.shed + self._buffer.dropped + self._pipeline.refused
         if reasons.total() != self._dropped:
             self._dropped, self._dropped_at = reasons.total(), time.monotonic()
-        counts = (("observed", self._mind.observed), ("dropped", self._dropped))
+        counts = (("observed", self._pipeline.observed), ("dropped", self._dropped))
         if time.monotonic() - self._dropped_at < RECENT:
             return Health("events", "warn", f"dropped some: {'; '.join(reasons)}", counts)
         return Health("events", "ok", "taking all in", counts)

@@ -15,9 +15,9 @@ from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.errors import InputError
 from anticip_ros.nodes.messages import Report, Topic, write_health
 from anticip_ros.nodes.process import Process
-from anticip_ros.nodes.reports import Health
+from anticip_ros.runtime.reports import Health
+from anticip_ros.storage.checkpoint import resumed
 from anticip_ros.storage.config import Config, load_config
-from anticip_ros.storage.resuming import resumed
 
 CLOCK_PATIENCE = 3.0
 
@@ -123,7 +123,7 @@ class BaseNode(Node):
         self.publish(self._diagnostics, write_health(self.process.clock.stamp(), name, lines))
 
 
-class Channel(Generic[Report]):
+class Outlet(Generic[Report]):
     """Sends reports to the nodes of this process directly, and to anyone else over DDS."""
 
     def __init__(self, node: BaseNode, topic: Topic[Report]) -> None:

@@ -9,10 +9,10 @@ from std_msgs.msg import Float32
 from visualization_msgs.msg import MarkerArray
 
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.nodes.base import BaseNode, Channel
+from anticip_ros.nodes.base import BaseNode, Outlet
 from anticip_ros.nodes.markers import expectation_markers
 from anticip_ros.nodes.messages import EXPECTATIONS, expected_topic
-from anticip_ros.nodes.reports import Expectations
+from anticip_ros.runtime.reports import Expectations
 
 MAX_EXPECTED_TOPICS = 100
 MAX_TOPIC_LENGTH = 200
@@ -23,7 +23,7 @@ SHORTEST_INTERVAL = 0.004
 class Forecasts:
     def __init__(self, node: BaseNode, model: Anticipator, frame: str) -> None:
         self._node, self._model, self._frame = node, model, frame
-        self._all = Channel(node, EXPECTATIONS)
+        self._all = Outlet(node, EXPECTATIONS)
         self._markers = node.create_publisher(MarkerArray, "anticip/markers", 1)
         self._topic_of: dict[str, str] = {}
         self._publishers: dict[str, Any] = {}

@@ -10,7 +10,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from anticip_ros.nodes.tether import tether
+from anticip_ros.nodes.parent_watch import parent_watch
 
 
 class Argument(NamedTuple):
@@ -40,7 +40,7 @@ def launch_node(
         namespace=LaunchConfiguration("namespace"),
         parameters=[values],
         # On SIGTERM, launch ends without stopping its children, and an armed robot would drive on.
-        prefix=" ".join(tether(SIGTERM)),
+        prefix=" ".join(parent_watch(SIGTERM)),
         output="screen",
         on_exit=fail_if_it_failed,
     )

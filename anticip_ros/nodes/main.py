@@ -9,9 +9,9 @@ from rclpy.signals import SignalHandlerOptions
 from anticip_ros.errors import InputError
 from anticip_ros.nodes.action import ActionNode
 from anticip_ros.nodes.anticipation import AnticipationNode
-from anticip_ros.nodes.clocks import Clock
 from anticip_ros.nodes.perception import PerceptionNode
 from anticip_ros.nodes.process import Process
+from anticip_ros.runtime.clocks import Clock
 
 NODES = {"perception": PerceptionNode, "anticipation": AnticipationNode, "action": ActionNode}
 BAD_INPUT = 2

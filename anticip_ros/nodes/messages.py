@@ -19,7 +19,15 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from anticip_ros.core.events import Event
 from anticip_ros.core.results import Expectation
-from anticip_ros.nodes.reports import Acting, Decided, Events, Expectations, Health, Inputs, Sensors
+from anticip_ros.runtime.reports import (
+    Acting,
+    Decided,
+    Events,
+    Expectations,
+    Health,
+    Inputs,
+    Sensors,
+)
 
 Report = TypeVar("Report")
 

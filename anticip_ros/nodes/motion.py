@@ -16,12 +16,12 @@ from anticip_ros.episodes.model import KIND, EpisodeModel
 from anticip_ros.episodes.movements import REST, STILL
 from anticip_ros.episodes.sampling import RATE
 from anticip_ros.errors import InputError
-from anticip_ros.nodes.base import BaseNode, Channel
+from anticip_ros.nodes.base import BaseNode, Outlet
 from anticip_ros.nodes.main import serve
 from anticip_ros.nodes.messages import EVENTS, from_stamp, to_stamp
 from anticip_ros.nodes.process import Process
-from anticip_ros.nodes.reports import Events, Health
 from anticip_ros.nodes.saving import ModelFile, Saver
+from anticip_ros.runtime.reports import Events, Health
 
 PREDICTION = "anticip/motion/prediction"
 PATIENCE = 3.0
@@ -59,7 +59,7 @@ class MotionNode(BaseNode):
         """The time of the last frame on the node's clock, until it has been predicted from."""
         self._rested = 0.0
 
-        self._events = Channel(self, EVENTS)
+        self._events = Outlet(self, EVENTS)
         self._predictions = self.create_publisher(JointTrajectory, PREDICTION, 10)
         self._novelty = self.create_publisher(Float32, "anticip/motion/novelty", 10)
         self._information = self.create_publisher(Float32, "anticip/motion/information", LATCHED)

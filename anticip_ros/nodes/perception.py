@@ -7,17 +7,17 @@ from typing import Any
 
 from anticip_ros.core.events import Event
 from anticip_ros.errors import InputError
-from anticip_ros.nodes.base import BaseNode, Channel, starting_model
-from anticip_ros.nodes.clocks import WALL_STALL, WallClock
-from anticip_ros.nodes.inputs import SILENT_AFTER, STREAMING_TYPES, Input, InputWatch
+from anticip_ros.nodes.base import BaseNode, Outlet, starting_model
 from anticip_ros.nodes.messages import EVENTS, INPUTS, PERCEPTION_NODE, SENSORS
 from anticip_ros.nodes.process import Process
-from anticip_ros.nodes.reports import Events, Health, Sensors
 from anticip_ros.nodes.subscriptions import Tap
 from anticip_ros.perception.config import topic_key
 from anticip_ros.perception.detectors.timing import tolerated_gap
 from anticip_ros.perception.perception import Perception
-from anticip_ros.storage.resuming import perception_of
+from anticip_ros.runtime.clocks import WALL_STALL, WallClock
+from anticip_ros.runtime.inputs import SILENT_AFTER, STREAMING_TYPES, Input, InputWatch
+from anticip_ros.runtime.reports import Events, Health, Sensors
+from anticip_ros.storage.checkpoint import perception_of
 
 DISCOVERY_PERIOD = 0.5
 SENSORS_PERIOD = 2.0
@@ -46,8 +46,8 @@ class PerceptionNode(BaseNode):
         self._discover_at = 0.0 if discover else math.inf
         self._running = self._fed = False
         self._ticked = -math.inf
-        self._events, self._reports = Channel(self, EVENTS), Channel(self, INPUTS)
-        self._sensors, self._sensors_sent = Channel(self, SENSORS), -math.inf
+        self._events, self._reports = Outlet(self, EVENTS), Outlet(self, INPUTS)
+        self._sensors, self._sensors_sent = Outlet(self, SENSORS), -math.inf
 
     def feed(self, topic: str, type_name: str, message: Any, now: float, latched: bool) -> None:
         self._fed = True

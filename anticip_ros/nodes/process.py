@@ -17,8 +17,8 @@ from rclpy.task import Future
 from rosgraph_msgs.msg import Clock as ClockMessage
 
 from anticip_ros.errors import InputError
-from anticip_ros.nodes.clocks import Clock, SimClock, WallClock
 from anticip_ros.nodes.messages import Report, Topic
+from anticip_ros.runtime.clocks import Clock, SimClock, WallClock
 
 if TYPE_CHECKING:
     from anticip_ros.nodes.base import BaseNode

@@ -8,18 +8,18 @@ import math
 import time
 
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.watchdog import note_resolutions
 from anticip_ros.errors import InputError
 from anticip_ros.nodes.anticipation import AnticipationNode
 from anticip_ros.nodes.base import BaseNode
-from anticip_ros.nodes.clocks import Clock
 from anticip_ros.nodes.main import run
 from anticip_ros.nodes.perception import PerceptionNode
 from anticip_ros.nodes.process import BEAT, Process
-from anticip_ros.nodes.reports import Health
+from anticip_ros.runtime.clocks import Clock
+from anticip_ros.runtime.reports import Health
 from anticip_ros.storage.bags import Bag
+from anticip_ros.storage.checkpoint import note_steady
 from anticip_ros.storage.recordings import check_topics
-from anticip_ros.storage.resuming import note_steady
+from anticip_ros.watchdog import note_resolutions
 
 
 class Player(BaseNode):

@@ -15,7 +15,7 @@ from std_srvs.srv import Trigger
 
 from anticip_ros.errors import InputError
 from anticip_ros.nodes.process import steady_clock
-from anticip_ros.nodes.reports import Health
+from anticip_ros.runtime.reports import Health
 from anticip_ros.storage.model_file import check_can_save, write_model
 
 State = dict[str, Any]

@@ -16,7 +16,7 @@ from rclpy.executors import SingleThreadedExecutor
 from anticip_ros.core.events import Event
 from anticip_ros.errors import InputError
 from anticip_ros.nodes import messages
-from anticip_ros.nodes.reports import Acting, Decided, Expectations, Health
+from anticip_ros.runtime.reports import Acting, Decided, Expectations, Health
 
 HISTORY = 8
 FORGET_AFTER = 3.0

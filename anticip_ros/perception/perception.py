@@ -9,10 +9,10 @@ from typing import Any
 from anticip_ros.core.events import MAX_EVENT_TYPES, MAX_NAME_LENGTH, MAX_TIME, Event
 from anticip_ros.errors import InputError, not_found
 from anticip_ros.perception.automatic import Recipe, recipe_for, silence_rule
-from anticip_ros.perception.channel import BAD_MESSAGE, Channel
 from anticip_ros.perception.config import PerceptionConfig, Rule, topic_key
 from anticip_ros.perception.detectors.timing import Silence, tolerated_gap
 from anticip_ros.perception.signals import SIGNALS
+from anticip_ros.perception.topic_monitor import BAD_MESSAGE, TopicMonitor
 
 MAX_NAMES = MAX_EVENT_TYPES // 2
 """Half of what a model holds, which leaves room for actions and injected events."""
@@ -51,14 +51,14 @@ class Perception:
             self._rules.setdefault(topic_key(rule.topic), []).append(rule)
         self._names: set[str] = set()
         self._shed: Counter[str] = Counter()
-        self._channels: dict[str, Channel] = {}
+        self._channels: dict[str, TopicMonitor] = {}
         self.reset()
 
     def reset(self) -> None:
         """Forget every state and whatever is waiting. Time may start anywhere again."""
         self._shed = self.shed
         self._channels = {}
-        self._routes: dict[str, Channel | None] = {}
+        self._routes: dict[str, TopicMonitor | None] = {}
         self._waiting: list[tuple[float, int, str]] = []
         self._emitted = 0
         self._start = self._now = self._flushed = self._deadline = -math.inf
@@ -194,7 +194,7 @@ class Perception:
             return None
         return recipe_for(topic, type_name)
 
-    def _is_sensor(self, channel: Channel) -> bool:
+    def _is_sensor(self, channel: TopicMonitor) -> bool:
         if channel.recipe and channel.recipe.is_sensor:
             return True
         sends_changes = channel.count < 5 * channel.events
@@ -204,7 +204,7 @@ class Perception:
         longest = max(channel.longest_gap, self._now - channel.last_time)
         return longest < min(3 * mean_gap + 0.5, FIRST_MESSAGE_WAIT)
 
-    def _route(self, topic: str, type_name: str) -> Channel | None:
+    def _route(self, topic: str, type_name: str) -> TopicMonitor | None:
         if not self.wants(topic, type_name):
             return None
         key = topic_key(topic)
@@ -215,9 +215,9 @@ class Perception:
                 channel.add(silence_rule(key, None))
         return channel
 
-    def _channel(self, key: str) -> Channel:
+    def _channel(self, key: str) -> TopicMonitor:
         if key not in self._channels:
-            channel = self._channels[key] = Channel(key, self._start + START, self._emit)
+            channel = self._channels[key] = TopicMonitor(key, self._start + START, self._emit)
             for rule in self._rules.get(key, ()):
                 channel.add(rule)
         return self._channels[key]
@@ -242,7 +242,7 @@ class Perception:
             self._now = max(self._now, self._deadline)
             channel.expire()
 
-    def _emit(self, channel: Channel, name: str, time: float) -> None:
+    def _emit(self, channel: TopicMonitor, name: str, time: float) -> None:
         if name not in self._names:
             if len(self._names) >= MAX_NAMES or len(name) > MAX_NAME_LENGTH:
                 self._shed[channel.topic] += 1
@@ -270,7 +270,7 @@ class Perception:
         self.skip_reasons[topic] = reason
 
 
-def _age(channel: Channel) -> float:
+def _age(channel: TopicMonitor) -> float:
     """How long the topic's last message was on its way, if its stamp is of our clock."""
     try:
         stamp = channel.message.header.stamp

@@ -11,7 +11,7 @@ from anticip_ros.core.results import DelayDistribution, Link
 from anticip_ros.storage.event_log import Episode
 
 if TYPE_CHECKING:
-    from anticip_ros.core.watchdog import Alarm
+    from anticip_ros.watchdog import Alarm
 
 DELAY_COLUMNS = 80
 TIMELINE_COLUMNS = 1000

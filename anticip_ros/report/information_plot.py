@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from anticip_ros.storage.drafts import replacing
+from anticip_ros.storage.atomic_write import replacing
 
 FORMATS = ("png", "svg", "pdf")
 LABEL = "Predictive information (bits a frame)"

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from anticip_ros.nodes.tether import tether
+from anticip_ros.nodes.parent_watch import parent_watch
 
 GRACE = 10.0
 """Seconds that a process has to save and end."""
@@ -29,7 +29,7 @@ class Process:
 
     @property
     def tethered_command(self) -> list[str]:
-        return [*tether(self.stop_signal), *self.command]
+        return [*parent_watch(self.stop_signal), *self.command]
 
 
 @contextmanager

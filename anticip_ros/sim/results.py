@@ -8,8 +8,8 @@ from pathlib import Path
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.events import Event
 from anticip_ros.core.results import Rule
-from anticip_ros.nodes.reports import Decided
 from anticip_ros.report.learning_curve import RECENT, draw_learning_curve
+from anticip_ros.runtime.reports import Decided
 from anticip_ros.sim.referee import Trial
 from anticip_ros.sim.run import MODEL_FILE, Run
 from anticip_ros.sim.scenarios import SCENARIOS

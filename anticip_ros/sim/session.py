@@ -15,7 +15,7 @@ from std_srvs.srv import SetBool, Trigger
 
 from anticip_ros.core.events import Event, is_derived
 from anticip_ros.nodes.messages import ACTING, DECISIONS, EVENTS
-from anticip_ros.nodes.reports import Acting, Decided
+from anticip_ros.runtime.reports import Acting, Decided
 from anticip_ros.sim.lockstep import QUEUE, Lockstep
 from anticip_ros.sim.processes import exit_on_signals
 from anticip_ros.sim.recorder import Recorder

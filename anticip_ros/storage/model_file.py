@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from anticip_ros.errors import InputError
-from anticip_ros.storage.drafts import SaveError, draft_of, replacing
+from anticip_ros.storage.atomic_write import SaveError, draft_of, replacing
 
 FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 2**30

@@ -13,11 +13,11 @@ from pathlib import Path
 from rclpy.serialization import serialize_message
 
 from anticip_ros.nodes.anticipation import AnticipationNode
-from anticip_ros.nodes.clocks import Clock
 from anticip_ros.nodes.decoding import LAZY_TYPES
 from anticip_ros.nodes.main import run
 from anticip_ros.nodes.perception import PerceptionNode
 from anticip_ros.nodes.process import Process
+from anticip_ros.runtime.clocks import Clock
 from benchmarks.nodes.turtlebot import STEP, TOPICS, TurtleBot
 
 HOURS = 24

@@ -14,7 +14,7 @@ from std_srvs.srv import SetBool, Trigger
 
 from anticip_ros import Anticipator
 from anticip_ros.nodes import messages
-from anticip_ros.nodes.reports import Decided
+from anticip_ros.runtime.reports import Decided
 
 PATIENT = """
 safety: {node_timeout: 30, clock_timeout: 30, sensors: {}}

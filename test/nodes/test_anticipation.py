@@ -19,8 +19,8 @@ from visualization_msgs.msg import MarkerArray
 from anticip_ros import Anticipator
 from anticip_ros.core.events import Event
 from anticip_ros.nodes import messages
-from anticip_ros.nodes.reports import Events
-from anticip_ros.storage.resuming import perception_of
+from anticip_ros.runtime.reports import Events
+from anticip_ros.storage.checkpoint import perception_of
 
 
 class Chamber:

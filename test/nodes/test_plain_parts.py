@@ -16,12 +16,13 @@ from sensor_msgs.msg import Imu
 from anticip_ros import InputError
 from anticip_ros.core.events import Event
 from anticip_ros.core.results import Expectation
-from anticip_ros.nodes import intake, messages
-from anticip_ros.nodes.deciding import Decider
+from anticip_ros.nodes import messages
 from anticip_ros.nodes.decoding import LazyImu, LazyOdometry
 from anticip_ros.nodes.interfaces import build_message
-from anticip_ros.nodes.reports import Acting, Decided, Events, Expectations, Inputs, Sensors
-from anticip_ros.nodes.timeline import BREAK, Timeline
+from anticip_ros.runtime import rate_limiter
+from anticip_ros.runtime.deciding import Decider
+from anticip_ros.runtime.reorder_buffer import BREAK, ReorderBuffer
+from anticip_ros.runtime.reports import Acting, Decided, Events, Expectations, Inputs, Sensors
 from anticip_ros.storage.acting_config import ActingConfig, Action, Step, Velocity
 
 
@@ -90,34 +91,36 @@ def test_a_message_is_built_with_arrays_and_nested_messages():
 
 @given(st.lists(st.tuples(st.floats(0, 1), st.floats(-20, 20) | st.just(math.nan))))
 def test_events_come_out_in_order_or_are_counted_whatever_their_stamps(arrivals):
-    timeline, now, released = Timeline(), 100.0, []
+    buffer, now, released = ReorderBuffer(), 100.0, []
     for pause, error in arrivals:
         now += pause
-        timeline.add(Event("a", now + error), now)
-        released += timeline.release(now)
-    times = [event.time for event in released + timeline.release_all()]
-    assert times == sorted(times) and len(times) + timeline.dropped.total() == len(arrivals)
+        buffer.add(Event("a", now + error), now)
+        released += buffer.release(now)
+    times = [event.time for event in released + buffer.release_all()]
+    assert times == sorted(times) and len(times) + buffer.dropped.total() == len(arrivals)
 
 
 def test_a_source_that_falls_silent_ends_the_episode_and_stops_holding_others_up():
-    timeline = Timeline()
-    timeline.take(Events("perception", 10.0), [], now=10.0)
-    timeline.add(Event("injected", 10.5), now=10.5)
-    assert not list(timeline.release(11.0))
-    assert [event.name for event in timeline.release(13.0)] == [BREAK, "injected"]
+    buffer = ReorderBuffer()
+    buffer.take(Events("perception", 10.0), [], now=10.0)
+    buffer.add(Event("injected", 10.5), now=10.5)
+    assert not list(buffer.release(11.0))
+    assert [event.name for event in buffer.release(13.0)] == [BREAK, "injected"]
 
 
 def test_a_backlog_sheds_others_events_before_the_robots_own():
-    door = intake.Intake(range(intake.MAX_BACKLOG), known=["chatter"], reserved=["bump"])
+    door = rate_limiter.RateLimiter(
+        range(rate_limiter.MAX_BACKLOG), known=["chatter"], reserved=["bump"]
+    )
     assert door.admits("bump") and not door.admits("chatter") and door.shed.total() == 1
 
 
 def test_refused_events_take_no_room_from_later_names():
-    timeline = Timeline()
-    door = intake.Intake(timeline, known=[], reserved=[])
-    for number in range(intake.MAX_OPEN_TYPES):
-        assert not timeline.add(Event(f"name{number}", math.nan), 1.0, door.admits)
-    assert timeline.add(Event("sound", 1.0), 1.0, door.admits)
+    buffer = ReorderBuffer()
+    door = rate_limiter.RateLimiter(buffer, known=[], reserved=[])
+    for number in range(rate_limiter.MAX_OPEN_TYPES):
+        assert not buffer.add(Event(f"name{number}", math.nan), 1.0, door.admits)
+    assert buffer.add(Event("sound", 1.0), 1.0, door.admits)
 
 
 def test_a_teleoperated_turn_counts_as_the_action_and_the_echo_of_our_own_does_not():

@@ -17,8 +17,8 @@ from std_msgs.msg import Bool
 from anticip_ros import Anticipator
 from anticip_ros.core.events import Event
 from anticip_ros.nodes import messages
-from anticip_ros.nodes.reports import Events
 from anticip_ros.nodes.saving import ModelFile
+from anticip_ros.runtime.reports import Events
 from anticip_ros.storage import model_file
 
 SLOW_DISK = """
@@ -29,9 +29,9 @@ sys.exit(main.nodes())
 """
 SLOW_LEARNER = """
 import sys, time
-from anticip_ros.nodes import main, mind
-observe = mind.Mind.observe
-mind.Mind.observe = lambda *arguments: time.sleep(0.1) or observe(*arguments)
+from anticip_ros.nodes import main, pipeline
+observe = pipeline.Pipeline.observe
+pipeline.Pipeline.observe = lambda *arguments: time.sleep(0.1) or observe(*arguments)
 sys.exit(main.nodes())
 """
 

@@ -7,8 +7,8 @@ import pytest
 
 from anticip_ros import Agent, Anticipator, EpisodeModel
 from anticip_ros.experiments.runs import find_link
+from anticip_ros.storage.checkpoint import perception_of
 from anticip_ros.storage.model_file import FORMAT_VERSION
-from anticip_ros.storage.resuming import perception_of
 
 KEPT = Path(__file__).parent / "models"
 every_version = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

@@ -8,8 +8,8 @@ from anticip_ros import Anticipator
 from anticip_ros.errors import InputError
 from anticip_ros.perception.config import PerceptionConfig
 from anticip_ros.storage.bags import BagWriter
+from anticip_ros.storage.checkpoint import note_steady, perception_of
 from anticip_ros.storage.recordings import read_episodes
-from anticip_ros.storage.resuming import note_steady, perception_of
 
 TODAY = 1.7e9
 

@@ -1,0 +1,215 @@
+"""The steps that find, weigh and drop the causes of an effect."""
+
+import math
+from copy import copy
+
+import numpy as np
+
+from anticip_ros.core.events import missed
+from anticip_ros.core.links.association import Trial
+from anticip_ros.core.links.causes import Cause, Context
+from anticip_ros.core.links.delays import Delays
+from anticip_ros.core.links.evidence import NOTHING, Baseline, Finding, search_penalty
+from anticip_ros.core.links.fitting import Trials
+from anticip_ros.core.links.numerics import TINY, Floats
+from anticip_ros.core.links.refit import ENOUGH_TRIALS, Refit
+from anticip_ros.core.links.screening import Candidate, partners, screen
+from anticip_ros.core.links.time_grid import ROUNDING
+
+MOST_CAUSES = 12
+LEADS_TESTED = 3
+RECENT = 80
+SCREEN_MARGIN, CASUAL_MARGIN = 3.0, 4.5
+"""A window's score must pass the admission bar by this, since the test charges for the search."""
+MOST_EXTRA_LOG_ODDS = 4.0
+"""How far, in nats, a forecast may trust the fit beyond what the cautious test allows."""
+ONE_FOR_ONE = 0.8
+"""A partner is a cause that works more often than this, and brings more than this of its effect."""
+
+
+class CauseSearch(Refit):
+    def discover(self, rows: range) -> Cause | None:
+        """Admit the best new cause of what is unexplained."""
+        fit, effect = self._fit, self._effect
+        fit.solve(2)
+        self._count_background()
+        # By turns, look behind vague causes too: one of them must not hide a better one.
+        unclaimed, rate = fit.without(fit.vague() if effect.refits % 3 == 0 else [])
+        count = float(unclaimed.sum())
+        if count < 1.5 or len(effect.causes) >= MOST_CAUSES:
+            return None
+        bar = self._admit + (0 if effect.salient else 2)
+        if effect.salient and 4 < count < 24:
+            bar -= MOST_EXTRA_LOG_ODDS / 2
+        # By turns too, look at the recent past alone, where a new link stands out sooner.
+        recent = effect.refits % 2 == 1 and len(self._effects) > 2 * RECENT
+        # With a handful of occurrences, only a delay sharper than the screen can stand out.
+        margin = (SCREEN_MARGIN if count >= 6 else 0) if effect.salient else CASUAL_MARGIN
+        leads = self._screen(rows, unclaimed, bar + margin, recent)
+        baseline = Baseline(self._history, self._effects, unclaimed, rate)
+        best, best_row = Finding(bar), None
+        for lead in leads[:LEADS_TESTED]:
+            if (best_row is None or lead.score > best.evidence) and (
+                finding := self._weigh(baseline, lead)
+            ) > best:
+                best, best_row = finding, lead.row
+        if best_row is None and effect.salient and count > ONE_FOR_ONE * len(unclaimed):
+            best_row, best = self._partner(rows)
+        if best_row is None:
+            return None
+        if known := self._trials.get(self._history.names[best_row]):
+            self._widen(known, best)
+            return None
+        cause = self._new_cause(best_row, best)
+        self._network.add_cause(effect, cause)
+        return cause
+
+    def tune(self, name: str) -> None:
+        """Fit a cause's delays and chances again, weigh it, and drop it if it adds nothing."""
+        trials, fit = self._trials[name], self._fit
+        cause, plain = trials.cause, trials.cause.plain
+        is_new = not cause.delays.support
+        fit.solve(1)
+        if plain.established and self._is_partial and trials.shares.sum() < ENOUGH_TRIALS:
+            return  # Kept as it is, so that it is back at once if the world returns to it.
+        for _ in range(2 if is_new else 1):
+            trials.refit_delays(fit.step, fit.rate)
+            fit.solve(3)
+        plain.evidence = log_odds = self._evidence(trials)
+        bar = self._admit + 2 if plain.established else self._establish
+        plain.established = log_odds >= bar
+        if plain.established and not self._involves_action(cause):
+            plain.established = not trials.is_echo(fit.step)
+        if not plain.established:
+            # A forecast may also count that few occurrences come without the cause.
+            brings_most = trials.shares.sum() > ONE_FOR_ONE * len(fit.effects)
+            is_partner = brings_most and trials.chances[0] > ONE_FOR_ONE
+            log_odds = min(
+                self._gain(trials), log_odds + MOST_EXTRA_LOG_ODDS * (3 if is_partner else 1)
+            )
+            if any(each.established for each in cause.contexts):
+                log_odds = max(log_odds, plain.evidence)
+        if log_odds < self._admit - 1:
+            self._network.remove_cause(self._effect, cause, self._now)
+            return
+        cause.inclusion = (
+            1.0 if plain.established else 1 / (1 + math.exp(self._admit + 1 - log_odds))
+        )
+        if is_new:
+            self._open_running(trials)
+        self._adopt(trials)
+        self._count_background()
+
+    def _screen(self, rows: range, weights: Floats, least: float, recent: bool) -> list[Candidate]:
+        effects, since = self._effects, self._since
+        if recent and len(effects) > RECENT:
+            since, effects, weights = effects[-RECENT - 1], effects[-RECENT:], weights[-RECENT:]
+        leads = screen(self._history, rows, effects, weights, since, least)
+        # An effect that follows its own omission was late, and that is for its cause to learn.
+        omission = missed(self._effect.name)
+        return [lead for lead in leads if self._history.names[lead.row] != omission]
+
+    def _partner(self, rows: range) -> tuple[int | None, Finding]:
+        """Among overlapping trials no window stands out, but the two counts still keep in step."""
+        for row, delay in partners(self._history, rows, self._effects[-RECENT:]):
+            if self._history.names[row] not in (
+                self._effect.name,
+                missed(self._effect.name),
+                *self._trials,
+            ):
+                return row, Finding(0.0, 0.0, 2 * delay, 1.0)
+        return None, NOTHING
+
+    def _weigh(self, baseline: Baseline, lead: Candidate) -> Finding:
+        times = self._history.occurrences(lead.row, self._since - lead.shortest)
+        return baseline.weigh(
+            times, lead.shortest, lead.longest, self._admit - MOST_EXTRA_LOG_ODDS / 2
+        )
+
+    def _evidence(self, trials: Trials) -> float:
+        """The evidence for a cause, over what the others explain."""
+        fit, delays = self._fit, trials.delays
+        times, penalty = trials.times, 0.0
+        active = (trials.chances > trials.chances.max() / 3)[trials.context]
+        if 0 < active.sum() < 0.6 * len(active):
+            # Occurrences that a sequence has disarmed say nothing against the cause.
+            times, penalty = times[active], self._sequence_penalty(trials.cause)
+
+        def without(left_out: list[Trials]) -> float:
+            baseline = Baseline(self._history, self._effects, *fit.without(left_out))
+            return (
+                baseline.weigh(times, delays.start, delays.end, -MOST_EXTRA_LOG_ODDS).evidence
+                - penalty
+            )
+
+        evidence = without([trials])
+        vague = [each for each in fit.vague() if each is not trials]
+        if vague and evidence < 3 * self._establish:
+            # That test is too strict beside vague causes. Pass them over, and ask for a better fit.
+            evidence = max(evidence, min(without([trials, *vague]), self._gain(trials)))
+        # That an action changes what follows the cause is evidence for the cause too.
+        tested = [c for c in trials.cause.contexts[1:] if c.added_event in self._method.actions]
+        if tested and (evidence > self._admit or any(each.established for each in tested)):
+            evidence = max(evidence, self._admit) + max(0, *(each.evidence for each in tested))
+        return evidence
+
+    def _gain(self, trials: Trials) -> float:
+        """How much better the whole fit is with this cause than without it."""
+        fit = self._fit
+        rest = self._fit_of(copy(each) for each in fit.trials if each is not trials)
+        rest.solve(6)
+        return fit.likelihood - trials.optimism - rest.likelihood - self._penalty(trials)
+
+    def _penalty(self, trials: Trials) -> float:
+        """The nats that it took to pick a cause's window, sequences and chance."""
+        delays = trials.delays
+        penalty = search_penalty(delays.latest - delays.earliest, delays.latest)
+        return penalty + self._sequence_penalty(trials.cause) + math.log(len(trials.times) + 1) / 2
+
+    def _sequence_penalty(self, cause: Cause) -> float:
+        """The nats that it took to pick this cause's sequences from all that there could be."""
+        own = self._method.actions
+        return sum(2 if each.added_event in own else self._admit + 3 for each in cause.contexts[1:])
+
+    def _involves_action(self, cause: Cause) -> bool:
+        return any(context.added_event in self._method.actions for context in cause.contexts)
+
+    def _new_cause(self, row: int, finding: Finding) -> Cause:
+        name, width = self._history.names[row], finding.longest - finding.shortest
+        around = Delays.uniform(max(finding.shortest - width, 0), finding.longest + width)
+        delays = Delays.uniform(finding.shortest, finding.longest).mixed(around, 0.2)
+        return Cause(name, row, delays, [Context(name, fitted=min(max(finding.chance, 0.02), 0.9))])
+
+    def _widen(self, trials: Trials, finding: Finding) -> None:
+        """Give a known cause a further peak, if that explains more."""
+        before, known = self._fit.likelihood, trials.shares.sum() / len(trials.times)
+        share = min(max(finding.chance / (finding.chance + known + TINY), 0.05), 0.95)
+        peak = Delays.uniform(finding.shortest, finding.longest)
+        widened = self._trials_of(trials.cause, trials.delays.mixed(peak, share))
+        other = self._fit_with(widened, instead_of=[trials.cause])
+        other.solve()
+        with_both = other.likelihood
+        widened.refit_delays(other.step, other.rate)
+        other.solve()
+        # A peak that takes the place of the old one is not to blame for losing the old hits.
+        after = with_both if widened.has_shifted else other.likelihood
+        if after - widened.optimism > before + self._admit:
+            self._adopt(widened)
+
+    def _open_running(self, trials: Trials) -> None:
+        """Start following the occurrences of a new cause that may still bring the effect."""
+        cause, end = trials.cause, trials.delays.end
+        began = (each.time for each in self._effect.association.trials if each.cause is cause)
+        followed = self._now - min(began, default=math.inf) + ROUNDING
+        running = self._history.in_open_episode(trials.times) & (trials.room <= end)
+        for index in np.flatnonzero(running & (trials.room > followed)):
+            time = self._history.callers_time(float(trials.times[index]))
+            fired = max(float(trials.ratios[index] - 1 + trials.elapsed[index]), TINY)
+            trial = Trial(cause, cause.plain, time, time + end + ROUNDING, fired)
+            self._network.open(self._effect, trial)
+
+    def _count_background(self) -> None:
+        fit, effect = self._fit, self._effect
+        doubted = sum((1 - each.cause.inclusion) * float(each.shares.sum()) for each in fit.trials)
+        unexplained = float(fit.unexplained.sum()) + doubted
+        effect.background.recount(len(self._effects), unexplained, self._lived)

@@ -1,0 +1,47 @@
+"""A second account of an effect whose causes say only loosely when it comes.
+
+Links bring one effect each, and add up. Bursts whose pace other events set are better told as a
+product of rates. Forecasts mix the two accounts by how well each has foreseen the effect.
+"""
+
+from typing import Any
+
+from anticip_ros.core.links.association import Trial
+from anticip_ros.core.links.background import Background
+from anticip_ros.core.links.history import History
+from anticip_ros.core.links.reliability import AFTER_A_CHANGE, Reliability
+from anticip_ros.core.memory import ShortTermMemory
+
+MOST_WEIGHT = 0.6
+"""Trust is earned at occurrences alone, so it does not see an account that expects too many."""
+CHANGE_RATE = 1e-8
+"""The better account does better only on the whole, so a bad run must not unseat it."""
+
+
+class Mixture:
+    def __init__(self, history: History, memory: ShortTermMemory) -> None:
+        self.background = Background(history, memory)
+        self.replaces: list[str] = []
+        """The causes that it stands in for, beside the effect's own background."""
+        self.belief = Reliability(AFTER_A_CHANGE)
+        """The part that would have foreseen the occurrences best. It starts low."""
+
+    @property
+    def weight(self) -> float:
+        """Its part in forecasts."""
+        return min(self.belief.chance, MOST_WEIGHT)
+
+    def note(self, time: float, hazard: float, shares: dict[Trial, float], learning: bool) -> None:
+        """The effect came when the links gave it `hazard`, of which trials had these shares."""
+        firm = sum(share for each, share in shares.items() if each.cause.name not in self.replaces)
+        if learning:
+            self.belief.update(firm + self.background.rate(time) / hazard, CHANGE_RATE)
+        self.background.note(time, 1 - firm, learning)
+
+    def state(self) -> list[Any]:
+        return [self.background.state(), list(self.replaces), self.belief.state()]
+
+    def restore(self, state: list[Any]) -> None:
+        background, self.replaces, belief = state
+        self.background.restore(background)
+        self.belief = Reliability.from_state(belief)

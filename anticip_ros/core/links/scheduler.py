@@ -1,0 +1,215 @@
+"""Plans the steps of each review, and spreads that work over events.
+
+The agenda is plain data, and work is counted in fixed prices and not by a clock. So a run does not
+depend on the machine's speed, and goes on exactly after a save.
+"""
+
+from collections import deque
+from typing import Any
+
+from anticip_ros.core.links.attention import Attention, may_hide_sequence
+from anticip_ros.core.links.background_refit import BackgroundRefit
+from anticip_ros.core.links.cause_search import CauseSearch
+from anticip_ros.core.links.causes import Cause
+from anticip_ros.core.links.effects import Effect
+from anticip_ros.core.links.network import Network
+from anticip_ros.core.links.screening import Candidate
+from anticip_ros.core.links.sequence_search import SequenceSearch
+from anticip_ros.core.links.swap_search import SwapSearch
+from anticip_ros.core.method import Method
+
+TYPES_PER_STEP = 64
+BACKGROUND_WORTH_FITTING, CASUAL_BACKGROUND = 20, 240
+MANY_HITS = 16
+"""A cause that has beaten its rivals on so many seldom loses later."""
+
+COSTS = {
+    "discover": 0.7,
+    "tune": 1.4,
+    "alternatives": 0.7,
+    "swap": 1.8,
+    "extend": 1.5,
+    "verify": 2.2,
+    "background": 2.2,
+    "mixture": 2.2,
+}
+"""Roughly the milliseconds of each step."""
+SAVINGS = 500.0
+"""The milliseconds of work that can be done at once, at 50 types."""
+INCOME_PER_EVENT, INCOME_PER_SECOND = 0.012, 0.12
+"""What is added to that, and far more with few types. It caps the cost of any stream."""
+
+Step = list[Any]
+"""A key of `COSTS`, an effect's name, and the arguments of the method that does the step."""
+
+
+class Scheduler:
+    def __init__(self, method: Method, network: Network) -> None:
+        self._method, self._network = method, network
+        self._attention = Attention(method, network)
+        self._urgent: deque[Step] = deque()
+        self._routine: deque[Step] = deque()
+        self._waiting: dict[str, int] = {}
+        self._spent = self._paid_until = 0.0
+        self._unpaid_events = 0
+
+    def consider(self, effect: Effect) -> None:
+        """Plan a review of an effect that has enough news, unless one is under way."""
+        if effect.name in self._waiting:
+            return
+        effect.unfitted = 0.0
+        # The robot chooses its actions, and an omission is foreseen through what it omits.
+        if effect.name in self._method.actions or effect.is_omission:
+            return
+        effect.salient = self._attention.is_salient(effect)
+        if self._attention.is_too_early(effect):
+            effect.refit_at = self._attention.wait(effect)
+            return
+        effect.refits += 1
+        steps: list[Step] = [
+            ["tune", effect.name, name, False]
+            for name, cause in effect.causes.items()
+            if self._needs_tuning(effect, cause)
+        ]
+        steps += [["discover", effect.name, start] for start in self._chunks()]
+        steps += self._background_steps(effect)
+        self._waiting[effect.name] = len(steps)
+        (self._urgent if self._attention.is_urgent(effect) else self._routine).extend(steps)
+
+    def _background_steps(self, effect: Effect) -> list[Step]:
+        background, chunks = effect.background, self._chunks()
+        every, fewest = (2, BACKGROUND_WORTH_FITTING) if effect.salient else (3, CASUAL_BACKGROUND)
+        if effect.refits % every or background.count <= fewest:
+            return []
+        kinds = ["background"] if background.unexplained > BACKGROUND_WORTH_FITTING else []
+        is_vague = effect.salient and not all(c.delays.is_sharp for c in effect.causes.values())
+        if effect.mixture or is_vague or effect.name in effect.causes:
+            kinds.append("mixture")
+        start = chunks[effect.refits // every % len(chunks)]
+        return [[kind, effect.name, start] for kind in kinds]
+
+    def _needs_tuning(self, effect: Effect, cause: Cause) -> bool:
+        is_turn = effect.refits % (4 if effect.salient else 8) == 0
+        # The causes of a commonplace effect can wait until they have far more data.
+        can_wait = not (effect.salient or may_hide_sequence(cause))
+        return is_turn or not cause.is_settled(can_wait)
+
+    def work(self, now: float, allowed: float) -> None:
+        """Called for each event. Does the steps that fit into `allowed` and into the budget."""
+        self._unpaid_events += 1
+        while (queue := self._urgent or self._routine) and COSTS[queue[0][0]] <= allowed:
+            if not self._can_afford():
+                return
+            kind, name, *arguments = queue.popleft()
+            effect = self._network.effects[name]
+            if kind in ("discover", "background", "mixture") or arguments[0] in effect.causes:
+                self._spent, allowed = self._spent + COSTS[kind], allowed - COSTS[kind]
+                further = getattr(self, f"_{kind}")(effect, now, *arguments)
+                queue.extendleft([step[0], name, *step[1:]] for step in reversed(further))
+                self._waiting[name] += len(further)
+            self._waiting[name] -= 1
+            if not self._waiting[name]:
+                del self._waiting[name]
+                effect.cusum.renew(effect.background.usual_rate())
+                effect.refit_at = self._attention.wait(effect)
+
+    def _can_afford(self) -> bool:
+        types = self._network.observed_types
+        scale = max(types / 50, 1)
+        income = INCOME_PER_EVENT * max(scale, (50 / max(types, 11)) ** 3)
+        # A robot that acts on what it learns has few events, and cannot wait.
+        income += 0.5 * bool(self._method.actions)
+        lived = self._network.history.lived
+        by_time = min(INCOME_PER_SECOND * (lived - self._paid_until), 0.4 * self._unpaid_events)
+        earned = income * self._unpaid_events + by_time
+        self._spent = max(self._spent - earned, 0.0)
+        self._unpaid_events, self._paid_until = 0, lived
+        return self._spent < SAVINGS * scale
+
+    def _discover(self, effect: Effect, now: float, start: int) -> list[Step]:
+        refit = CauseSearch(self._method, self._network, effect, now)
+        cause = refit.discover(self._rows(start))
+        return [["tune", cause.name, True]] if cause else []
+
+    def _background(self, effect: Effect, now: float, start: int) -> list[Step]:
+        BackgroundRefit(self._method, self._network, effect, now).fit(self._rows(start))
+        return []
+
+    def _mixture(self, effect: Effect, now: float, start: int) -> list[Step]:
+        BackgroundRefit(self._method, self._network, effect, now).fit_mixture(self._rows(start))
+        return []
+
+    def _tune(self, effect: Effect, now: float, name: str, is_new: bool) -> list[Step]:
+        cause = effect.causes[name]
+        was_established = cause.plain.established
+        CauseSearch(self._method, self._network, effect, now).tune(name)
+        if name not in effect.causes or cause.inclusion < 0.5:
+            return []
+        if not (effect.salient or cause.plain.established):
+            return []
+        steps: list[Step] = []
+        trials = sum(context.reliability.trials for context in cause.contexts)
+        # A rival seldom wins once it has lost, so they are met ever more rarely.
+        growth = 2 if effect.salient or cause.compared_at * cause.plain.fitted < MANY_HITS else 4
+        is_due = trials >= growth * cause.compared_at
+        if is_due or (cause.plain.established and not was_established):
+            turns = [effect.refits % 3] if was_established else [0, 1]
+            steps += [["alternatives", name, start, turns] for start in self._chunks()]
+            cause.compared_at = trials
+        elif effect.refits % (4 if effect.salient else 16) == 0:
+            steps += [
+                ["alternatives", name, start, [effect.refits // 4]] for start in self._chunks()
+            ]
+        if self._method.settings.sequences and (name != effect.name or cause.delays.is_sharp):
+            search = effect.salient or bool(steps) or may_hide_sequence(cause)
+            steps += self._sequence_steps(cause, search)
+        if is_new and cause.plain.established and effect.salient:
+            steps.append(["discover", cause.row - cause.row % TYPES_PER_STEP])
+        return steps
+
+    def _sequence_steps(self, cause: Cause, search: bool) -> list[Step]:
+        steps: list[Step] = [["verify", cause.name, each.name] for each in cause.contexts[1:]]
+        for context in cause.contexts if search else ():
+            # A sequence has at most three events.
+            if context.parent in (None, cause.name) and 0.001 < context.fitted < 0.98:
+                steps += [["extend", cause.name, context.name, start] for start in self._chunks()]
+        return steps
+
+    def _alternatives(
+        self, effect: Effect, now: float, name: str, start: int, turns: list[int]
+    ) -> list[Step]:
+        refit = SwapSearch(self._method, self._network, effect, now)
+        leads = refit.alternatives(name, self._rows(start))
+        chosen = sorted({turn % len(leads) for turn in turns}) if leads else []
+        return [["swap", name, list(leads[index])] for index in chosen]
+
+    def _swap(self, effect: Effect, now: float, name: str, lead: list[Any]) -> list[Step]:
+        winner = SwapSearch(self._method, self._network, effect, now).swap(name, Candidate(*lead))
+        return [["tune", winner.name, False]] if winner else []
+
+    def _extend(self, effect: Effect, now: float, name: str, parent: str, start: int) -> list[Step]:
+        refit = SequenceSearch(self._method, self._network, effect, now)
+        added = refit.extend(name, parent, self._rows(start))
+        return [["verify", name, added.name]] if added else []
+
+    def _verify(self, effect: Effect, now: float, name: str, sequence: str) -> list[Step]:
+        chunks = self._chunks()
+        rows = self._rows(chunks[effect.refits % len(chunks)])
+        SequenceSearch(self._method, self._network, effect, now).verify(name, sequence, rows)
+        return []
+
+    def _chunks(self) -> range:
+        return range(0, len(self._network.effects), TYPES_PER_STEP)
+
+    def _rows(self, start: int) -> range:
+        return range(start, min(start + TYPES_PER_STEP, len(self._network.effects)))
+
+    def state(self) -> list[Any]:
+        budget = [self._spent, self._unpaid_events, self._paid_until]
+        return [list(self._urgent), list(self._routine), budget]
+
+    def restore(self, state: list[Any]) -> None:
+        urgent, routine, (self._spent, self._unpaid_events, self._paid_until) = state
+        self._urgent, self._routine = deque(urgent), deque(routine)
+        for _, name, *_ in (*urgent, *routine):
+            self._waiting[name] = self._waiting.get(name, 0) + 1

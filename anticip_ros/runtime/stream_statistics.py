@@ -1,0 +1,35 @@
+"""Notes in a live model how its sensors publish, as `anticip learn` does for a bag."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from anticip_ros.core.anticipator import Anticipator
+from anticip_ros.core.states import SILENT
+from anticip_ros.runtime.reports import Sensors
+from anticip_ros.storage.checkpoint import perception_of
+from anticip_ros.watchdog import note_resolutions
+
+
+class StreamStatistics:
+    def __init__(self, model: Anticipator) -> None:
+        self._model = model
+        self._earlier_resolutions = dict(model.metadata.get("resolutions", {}))
+        # A sensor that merely starts late today is no less steady than it was.
+        self._learns_steady = not perception_of(model).steady
+
+    def hear(self, report: Sensors) -> None:
+        """Each report sums up the run so far, so it replaces the one before."""
+        if report.resolutions:
+            self._model.metadata["resolutions"] = dict(self._earlier_resolutions)
+            note_resolutions(self._model, report.resolutions)
+        if self._learns_steady:
+            self._set_steady({**perception_of(self._model).steady, **report.steady})
+
+    def accept(self, alarms: Collection[str]) -> None:
+        """The sensors whose silence is among these alarms are no longer waited for."""
+        steady = perception_of(self._model).steady.items()
+        self._set_steady({name: gap for name, gap in steady if f"{name}/{SILENT}" not in alarms})
+
+    def _set_steady(self, steady: dict[str, float]) -> None:
+        settings = replace(perception_of(self._model), steady=steady)
+        self._model.metadata["perception"] = settings.to_json()
