@@ -19,7 +19,7 @@ from anticip_ros.perception.config import PerceptionConfig
 from anticip_ros.perception.perception import Perception
 from anticip_ros.storage.event_log import Episode
 from anticip_ros.storage.recordings import read_episodes
-from anticip_ros.watchdog import Alarm, Watchdog, alarms_in, note_resolutions
+from anticip_ros.watchdog import Alarm, Watchdog, alarms_in
 from benchmarks.generated_robots import TYPES, Robot, messages
 
 LEARNING_SECONDS = 600
@@ -73,7 +73,6 @@ def learned(episode):
     for event in episode.events:
         model.observe(*event)
     model.advance(episode.end)
-    note_resolutions(model, episode.resolutions)
     return Watchdog(model), replace(PerceptionConfig(), steady=episode.steady)
 
 
@@ -82,7 +81,7 @@ def perceived(config, robot, seed, seconds, *fault):
     for topic, time, message in messages(robot, seed, seconds, *fault):
         events += perception.feed(topic, TYPES[topic], message, time)
     events += perception.flush()
-    return Episode("", events, seconds, perception.steady, 0.0, perception.resolutions)
+    return Episode("", events, seconds, perception.steady, 0.0)
 
 
 def on_generated(seeds, healthy_seconds=1200, cases=3):

@@ -2,17 +2,15 @@
 
 import argparse
 import dataclasses
-from collections.abc import Callable
 
 from anticip_ros.cli.shared import add_recording_arguments, progress_bar
-from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.errors import InputError
 from anticip_ros.report.text import printable
-from anticip_ros.storage.checkpoint import as_learned, note_steady, perception_of, resumed
+from anticip_ros.runtime.pipeline import Pipeline
+from anticip_ros.storage.checkpoint import note_steady, perception_of, resumed
 from anticip_ros.storage.config import load_config
 from anticip_ros.storage.model_file import check_can_save
-from anticip_ros.storage.recordings import Episode, read_episodes
-from anticip_ros.watchdog import note_resolutions
+from anticip_ros.storage.recordings import read_episodes
 
 EVENTS_PER_UPDATE = 1000
 
@@ -39,6 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     # Which topics are steady is learned too, so it must not shape the events that we learn from.
     perception = dataclasses.replace(perception_of(model), steady={})
     events = episodes = 0
+    pipeline = Pipeline(model)
     with progress_bar("Reading", "Learning") as progress:
         for episode in read_episodes(
             arguments.inputs,
@@ -48,10 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.scheduler,
             progress,
         ):
-            episode = as_learned(model, episode)
-            _learn(model, episode, lambda share: progress(share, 1))
+            pipeline.play(episode, lambda share: progress(share, 1))
             events, episodes = events + len(episode.events), episodes + 1
-            note_resolutions(model, episode.resolutions)
             note_steady(model, episode.steady)
     if not events:
         raise InputError(
@@ -65,20 +62,6 @@ def run(arguments: argparse.Namespace) -> int:
         f" {_counted(events, 'event')} in {_counted(episodes, 'episode')}."
     )
     return 0
-
-
-def _learn(model: Anticipator, episode: Episode, progress: Callable[[float], None]) -> None:
-    model.new_episode()
-    try:
-        for number, (name, time) in enumerate(episode.events):
-            model.observe(name, time)
-            if not number % EVENTS_PER_UPDATE:
-                progress(number / len(episode.events))
-        model.advance(episode.end)
-    except InputError as error:
-        raise InputError(f"{printable(episode.name)}: {error}") from error
-    model.new_episode()  # Whoever loads the model has another clock.
-    progress(1)
 
 
 def _counted(number: int, noun: str) -> str:

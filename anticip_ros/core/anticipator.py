@@ -11,10 +11,13 @@ from types import MappingProxyType
 from typing import Any
 
 from anticip_ros.checks import checked_names
-from anticip_ros.core.events import MAX_TIME, Event, check_name, checked_time
+from anticip_ros.core.events import MAX_EVENT_TYPES, MAX_TIME, Event, check_name, checked_time
 from anticip_ros.core.journal import Journal
 from anticip_ros.core.method import Method
 from anticip_ros.core.results import CalibrationBin, DelayDistribution, Expectation, Link, Relation
+from anticip_ros.core.setup import Setup, Tries
+from anticip_ros.core.variables import UNKNOWN, Variable
+from anticip_ros.core.world import World
 from anticip_ros.errors import InputError, not_found
 from anticip_ros.storage.model_file import read_model, write_model
 
@@ -44,7 +47,8 @@ class Anticipator:
         self.method_name = method
         self.method: Method = kind(kind.settings_type(**settings))
         self.metadata: dict[str, Any] = {}
-        """JSON values that are saved with the model, such as its perception settings."""
+        """Your own JSON values, which are saved with the model."""
+        self.setup, self.tries = Setup(), Tries()
         self.journal = Journal()
         self._now = -math.inf
         self._counts: dict[str, int] = {}
@@ -60,10 +64,75 @@ class Anticipator:
         else:
             self.journal.break_off()
         self._counts[event] = self._counts.get(event, 0) + method.learning
+        if (meaning := method.world.meanings.get(event)) and meaning.value:
+            self._change_state(*meaning, is_event=True)
         if method.is_salient(event):
             derived += self._process(event, now, now)
         method.reflect()
         return derived
+
+    def set_state(
+        self, name: str, value: str, time: float, *, quietly: bool = False
+    ) -> tuple[Event, ...]:
+        """Let a state hold this value until its next. Returns what `observe` does.
+
+        A change is the event `name/value`. The first value of an episode is none, nor is
+        "unknown", nor a return from that to the same value, nor one that is set `quietly`.
+
+        >>> model = Anticipator()
+        >>> for time, room in enumerate(["lobby", "hall", "unknown", "hall"]):
+        ...     _ = model.set_state("room", room, time)
+        >>> dict(model.counts)
+        {'room/hall': 1}
+        """
+        checked_time(time, self._now)
+        variable = self._state_with(name, value)
+        event = "" if quietly else self.event_of_change(name, value)
+        if event and event not in self._counts:
+            self._check_room([event])
+        if variable is not self.world.variables.get(name):
+            self.declare(variables=[variable])
+        if event:
+            return self.observe(event, time)
+        derived = self.advance(time)
+        self._change_state(variable, value, is_event=False)
+        return derived
+
+    def measure(self, name: str, value: float, time: float) -> tuple[Event, ...]:
+        """Take in one sample of a signal; NaN is unknown. Returns the omissions that fell due."""
+        if not isinstance(value, (float, Real)):
+            raise InputError(f"A signal's value is a number, not {value!r:.60}.")
+        checked_time(time, self._now)
+        if not isinstance(name, str) or name not in self.world.signals:
+            self.declare(variables=[Variable(name, "signal")])
+        derived = self.advance(time)
+        self.world.readings[name] = float(value)
+        return derived
+
+    def event_of_change(self, name: str, value: str) -> str:
+        """The event that it would be if the state took this value now. Empty if none."""
+        variable = self._state_with(name, value)
+        is_change = value not in (UNKNOWN, self.world.last_known.get(name, value))
+        return variable.events[variable.values.index(value)] if is_change else ""
+
+    def _state_with(self, name: str, value: str) -> Variable:
+        """The state of this name, as it is once it has had this value."""
+        check_name(name)
+        if not isinstance(value, str) or not value:
+            raise InputError(f"A state's value is text, not {value!r:.60}.")
+        variable = self.world.variables.get(name)
+        if variable is None or variable.kind != "state":
+            variable = Variable(name, "state")
+        if value == UNKNOWN or value in variable.values:
+            return variable
+        events = (*variable.events, f"{name}/{value}")
+        return dataclasses.replace(variable, values=(*variable.values, value), events=events)
+
+    def _change_state(self, variable: Variable, value: str, is_event: bool) -> None:
+        before = self.world.states.get(variable.name, "")
+        if value != before or is_event:
+            self.world.set(variable.name, value)
+            self.method.change_state(variable, before, self._now, is_event)
 
     def advance(self, time: float) -> tuple[Event, ...]:
         """Let time pass. Returns the omissions that fell due, and the sequences that they end."""
@@ -93,6 +162,7 @@ class Anticipator:
         """Forget what is pending and keep what is learned. Time may start anywhere again."""
         self.method.new_episode()
         self.method.memory.clear()
+        self.world.new_episode()
         self.method.omissions.clear()
         self.journal.break_off()
         self._now = -math.inf
@@ -133,12 +203,25 @@ class Anticipator:
         """How the chances that causes were given, before their outcome, have turned out."""
         return self.method.calibration()
 
-    def declare(self, actions: Iterable[str] = (), rewarded: Iterable[str] = ()) -> None:
-        """Name the events that are actions or carry a reward: saliency always lets them through."""
+    def declare(
+        self,
+        actions: Iterable[str] = (),
+        rewarded: Iterable[str] = (),
+        variables: Iterable[Variable] = (),
+    ) -> None:
+        """Name the events that are actions or carry a reward, and say what variables there are."""
         actions, rewarded = checked_names("actions", actions), checked_names("rewarded", rewarded)
         self._check_room(actions)
+        for variable in variables:
+            self._check_variable(variable)
+            self.world.declare(variable)
         self.method.actions.update(actions)
         self.method.rewarded.update(rewarded)
+
+    @property
+    def world(self) -> World:
+        """The declared variables, and the value that each state and signal has now."""
+        return self.method.world
 
     @property
     def now(self) -> float:
@@ -174,6 +257,8 @@ class Anticipator:
             "method": self.method_name,
             "settings": dataclasses.asdict(method.settings),
             "metadata": copy.deepcopy(self.metadata),
+            "setup": dataclasses.asdict(self.setup),
+            "tries": dataclasses.asdict(self.tries),
             "now": self._now,
             "counts": dict(self._counts),
             "learning": method.learning,
@@ -191,6 +276,12 @@ class Anticipator:
         model = cls(state["method"], **state["settings"])
         model.metadata, model._now, model._counts = state["metadata"], state["now"], state["counts"]
         model.learning = state["learning"]
+        old = model.metadata
+        if "setup" in state:
+            model.setup, model.tries = Setup(**state["setup"]), Tries(**state["tries"])
+        else:
+            model.setup = Setup(old.get("perception", {}), old.get("taught", {}))
+            model.tries = Tries(old.get("tries", {}), old.get("restarts", {}))
         model.method.actions, model.method.rewarded = set(state["actions"]), set(state["rewarded"])
         model.method.memory.restore(state["memory"])
         model.method.sequences.restore(state["sequences"])
@@ -199,6 +290,18 @@ class Anticipator:
         if "journal" in state:  # The first models had none.
             model.journal.restore(state["journal"])
         return model
+
+    def _check_variable(self, variable: Variable) -> None:
+        for name in (variable.name, *filter(None, variable.events)):
+            check_name(name)
+        table = self.world.signals if variable.kind == "signal" else self.world.variables
+        if len(variable.values) > MAX_EVENT_TYPES or (
+            len(table) >= MAX_EVENT_TYPES and variable.name not in table
+        ):
+            raise InputError(
+                f"{variable.name!r} does not fit: a model holds {MAX_EVENT_TYPES} states, as many"
+                " signals, and as many values of one state. Keep ids out of names and values."
+            )
 
     def _check_room(self, new: Iterable[str]) -> None:
         """Refuse bad names, and more than a model holds. A declared action has its place."""

@@ -15,6 +15,8 @@ from anticip_ros.core.results import (
     Rule,
 )
 from anticip_ros.core.sequences import Sequences
+from anticip_ros.core.variables import Variable
+from anticip_ros.core.world import World
 
 
 class Method(ABC):
@@ -31,6 +33,7 @@ class Method(ABC):
 
     def __init__(self, settings: Any) -> None:
         self.settings = settings
+        self.world = World()
         self.memory = ShortTermMemory()
         self.sequences = Sequences(self.memory)
         self.omissions = Omissions()
@@ -46,6 +49,11 @@ class Method(ABC):
     @abstractmethod
     def learn(self, event: str, time: float) -> None:
         """Take in an event. Short-term memory still holds its previous occurrence."""
+
+    def change_state(  # noqa: B027
+        self, variable: Variable, before: str, time: float, is_event: bool
+    ) -> None:
+        """A state in `world` has a new value. If that is an event, `learn` is called next."""
 
     def reflect(self) -> None:  # noqa: B027
         """Called once an observed event and all that it derives are in memory."""

@@ -88,6 +88,24 @@ class Agent:
     def observe(self, event: str, time: float) -> tuple[Event, ...]:
         """Take in an event, which may be an action that anyone has carried out."""
         derived = self.model.observe(event, time)
+        self._note_event(event, time)
+        return derived
+
+    def set_state(
+        self, name: str, value: str, time: float, *, quietly: bool = False
+    ) -> tuple[Event, ...]:
+        """As `Anticipator.set_state`. A change can carry a reward, like any event."""
+        event = None if quietly else self.model.event_of_change(name, value)
+        derived = self.model.set_state(name, value, time, quietly=quietly)
+        self._note_event(event, time) if event else self._note_escape(time)
+        return derived
+
+    def measure(self, name: str, value: float, time: float) -> tuple[Event, ...]:
+        derived = self.model.measure(name, value, time)
+        self._note_escape(time)
+        return derived
+
+    def _note_event(self, event: str, time: float) -> None:
         self._note_escape(time)
         if event in self.actions:
             self._note_action(event, time)
@@ -97,7 +115,6 @@ class Agent:
             self._threat = None
         elif (count := self.model.counts.get(event, 0)) <= NEW_EVENT:
             self._explorer.note_good_news(time, rarer_than=2 * count)
-        return derived
 
     def advance(self, time: float) -> tuple[Event, ...]:
         derived = self.model.advance(time)

@@ -70,11 +70,7 @@ class Cell(NamedTuple):
 class Explorer:
     def __init__(self, model: Anticipator, seed: int) -> None:
         self._model, self._random = model, Random(seed)
-        # Kept with the model, so that a restarted robot does not try everything again.
-        self._record: dict[str, dict[str, list[list[int]]]] = model.metadata.setdefault("tries", {})
-        """Situation, then action, then the tries and the luck of each band."""
-        self._restarts: dict[str, int] = model.metadata.setdefault("restarts", {})
-        """How often each situation had been seen when its exploration last began again."""
+        self._record, self._restarts = model.tries.counts, model.tries.restarts
         self._recent: deque[tuple[float, str, list[Cell]]] = deque(maxlen=LUCKY_ACTIONS)
         self._leads = Leads(self._model.counts)
         self._late_answers: Counter[str] = Counter()

@@ -16,6 +16,7 @@ from anticip_ros.nodes.messages import (
     ANTICIPATION_NODE,
     DECISIONS,
     EVENTS,
+    OBSERVATIONS,
     PERCEPTION_NODE,
     SENSORS,
 )
@@ -26,7 +27,7 @@ from anticip_ros.runtime.fault_manager import FaultManager
 from anticip_ros.runtime.pipeline import Pipeline
 from anticip_ros.runtime.rate_limiter import RateLimiter
 from anticip_ros.runtime.reorder_buffer import BREAK, ReorderBuffer
-from anticip_ros.runtime.reports import Acting, Decided, Events, Health, Sensors
+from anticip_ros.runtime.reports import Acting, Decided, Events, Health, Observations, Sensors
 from anticip_ros.runtime.stream_statistics import StreamStatistics
 
 INJECT_DEPTH = 5000
@@ -76,8 +77,8 @@ class AnticipationNode(BaseNode):
                 explore=explore and acting.explore,
                 durations=acting.durations,
             )
-        self._pipeline = Pipeline(model, agent, FaultManager(model) if watchdog else None)
-        self._pipeline.learning, self._pipeline.learn_faults = learning, self._learn_faults
+        self.pipeline = Pipeline(model, agent, FaultManager(model) if watchdog else None)
+        self.pipeline.learning, self.pipeline.learn_faults = learning, self._learn_faults
         self._decider = Decider(agent, acting)
         self._streams = StreamStatistics(model)
         self._buffer = ReorderBuffer()
@@ -90,8 +91,9 @@ class AnticipationNode(BaseNode):
         self._injected: list[Event] = []
         self._refresh_at, self._refreshed = 0.0, -1
         self._dropped, self._dropped_at = 0, -math.inf
-        self._saver = Saver(self._file, period if live else 0.0, self._pipeline.snapshot)
+        self._saver = Saver(self._file, period if live else 0.0, self.pipeline.snapshot)
         process.closers.append(self._close)
+        process.listen(self, OBSERVATIONS, self._on_observations)
         process.listen(self, EVENTS, self._on_events)
         if live:
             process.listen(self, ACTING, self._on_acting)
@@ -123,10 +125,10 @@ class AnticipationNode(BaseNode):
         deadline = time.monotonic() + (CATCHING_UP if self._live else math.inf)
         for event in self._buffer.release_all():
             if time.monotonic() < deadline:
-                self._pipeline.observe(event)
+                self.pipeline.take(event)
             else:
                 self._buffer.dropped["they still waited when their episode ended"] += 1
-        self._pipeline.new_episode()
+        self.pipeline.new_episode()
 
     def _close(self, cleanly: bool) -> None:
         """After an exception the model may be half updated, so the last save stays."""
@@ -136,20 +138,28 @@ class AnticipationNode(BaseNode):
         if cleanly:
             self.publish_health()
 
-    def _on_events(self, batch: Events) -> None:
-        if batch.source == self.name:
-            return
+    def _on_observations(self, batch: Observations) -> None:
         now = self.process.clock.now()
-        events = self._decider.as_actions(batch.events)
-        if batch.source in (PERCEPTION_NODE, ACTION_NODE):
-            self._buffer.take(batch, events, now)
-            if self._buffer.next_release <= now:
-                self._think(now)
-            self.process.wake_by(self._buffer.next_release)
-        else:
-            timed = (Event(name, at or now) for name, at in events)
-            self._buffer.take(batch, timed, now, self._limiter.admits)
+        for observation in batch.observations:
+            self._buffer.add(observation, now)
+        if self.process.clock.started:
+            self.pipeline.add_samples(batch.samples)
+        self._buffer.keep_pace(PERCEPTION_NODE, batch.time, now)
+        self._think_when_due(now)
+
+    def _on_events(self, batch: Events) -> None:
+        now = self.process.clock.now()
+        if batch.source == ACTION_NODE:
+            self._buffer.take(batch, now)
+            self._think_when_due(now)
+        elif batch.source not in (self.name, PERCEPTION_NODE):  # Its events come as observations.
+            self._buffer.take(batch, now, self._limiter.admits)
             self.process.wake_within(GATHER)
+
+    def _think_when_due(self, now: float) -> None:
+        if self._buffer.next_release <= now:
+            self._think(now)
+        self.process.wake_by(self._buffer.next_release)
 
     def _on_inject(self, message: String) -> None:
         event = Event(message.data.strip(), self.process.clock.now())
@@ -163,18 +173,19 @@ class AnticipationNode(BaseNode):
             self._buffer.put(Event(BREAK, now))
 
     def _on_sensors(self, report: Sensors) -> None:
-        if self._pipeline.learning and not self._pipeline.paused:
+        if self.pipeline.learning and not self.pipeline.paused:
             self._streams.hear(report)
 
     def _think(self, now: float, beat: bool = False) -> None:
-        pipeline, fault_manager = self._pipeline, self._pipeline.fault_manager
+        pipeline, fault_manager = self.pipeline, self.pipeline.faults
         observed, alarms = pipeline.observed, fault_manager and fault_manager.alarms
         # An armed robot breaks expectations on purpose, and must learn from that.
         pipeline.learn_faults = self._learn_faults or self._decider.armed
+        pipeline.echoes_until = self._decider.echoes_until
         derived: list[Event] = []
         slice_ends, behind = time.monotonic() + SLICE, False
         for event in self._buffer.release(now, self._decider.hold(now)):
-            derived += pipeline.observe(event)
+            derived += pipeline.take(event)
             if self._live and len(self._buffer) > BACKLOG and time.monotonic() > slice_ends:
                 self.process.wake_within(SLICE / 50)
                 behind = True
@@ -199,18 +210,18 @@ class AnticipationNode(BaseNode):
     def _refresh(self) -> None:
         if (
             began := time.monotonic()
-        ) < self._refresh_at or self._refreshed == self._pipeline.observed:
+        ) < self._refresh_at or self._refreshed == self.pipeline.observed:
             return
-        self._refreshed = self._pipeline.observed
+        self._refreshed = self.pipeline.observed
         self._forecasts.offer(link.effect for link in self.model.links())
-        self._pipeline.update_watchdog()
+        self.pipeline.update_watchdog()
         self._refresh_at = began + max(REFRESH_PERIOD, (time.monotonic() - began) / REFRESH_SHARE)
 
     def _set_learning(self, learning: bool) -> tuple[bool, str]:
-        self._pipeline.learning = learning
+        self.pipeline.learning = learning
         if (
             learning
-            and (fault_manager := self._pipeline.fault_manager)
+            and (fault_manager := self.pipeline.faults)
             and (fault_manager.faults or fault_manager.held_back)
         ):
             self._streams.accept(fault_manager.faults)
@@ -225,22 +236,22 @@ class AnticipationNode(BaseNode):
 
     def health(self) -> list[Health]:
         lines = [self._file.health, self._events_health()]
-        if self._pipeline.paused:
+        if self.pipeline.paused:
             text = "paused by a fault. If the change is meant, call anticip/learn with true"
             lines.append(Health("learning", "warn", text))
         else:
             lines.append(
-                Health("learning", "ok", "learning" if self._pipeline.learning else "not learning")
+                Health("learning", "ok", "learning" if self.pipeline.learning else "not learning")
             )
-        if self._pipeline.fault_manager:
-            lines += self._pipeline.fault_manager.health()
+        if self.pipeline.faults:
+            lines += self.pipeline.faults.health()
         return [*lines, self.clock_health()]
 
     def _events_health(self) -> Health:
-        reasons = self._limiter.shed + self._buffer.dropped + self._pipeline.refused
+        reasons = self._limiter.shed + self._buffer.dropped + self.pipeline.refused
         if reasons.total() != self._dropped:
             self._dropped, self._dropped_at = reasons.total(), time.monotonic()
-        counts = (("observed", self._pipeline.observed), ("dropped", self._dropped))
+        counts = (("observed", self.pipeline.observed), ("dropped", self._dropped))
         if time.monotonic() - self._dropped_at < RECENT:
             return Health("events", "warn", f"dropped some: {'; '.join(reasons)}", counts)
         return Health("events", "ok", "taking all in", counts)

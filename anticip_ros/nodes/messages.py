@@ -8,10 +8,11 @@ not written as the matching `write_*` function does.
 True
 """
 
+import json
 import math
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Generic, TypeVar
 
 from builtin_interfaces.msg import Time
@@ -19,6 +20,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from anticip_ros.core.events import Event
 from anticip_ros.core.results import Expectation
+from anticip_ros.core.variables import Declaration, Observation, State, Variable
 from anticip_ros.runtime.reports import (
     Acting,
     Decided,
@@ -26,7 +28,9 @@ from anticip_ros.runtime.reports import (
     Expectations,
     Health,
     Inputs,
+    Observations,
     Sensors,
+    States,
 )
 
 Report = TypeVar("Report")
@@ -79,6 +83,57 @@ def read_events(message: DiagnosticArray) -> Events:
     time = from_stamp(message.header.stamp)
     events = (Event(each.name, float(_values(each).get("time_s", time))) for each in message.status)
     return Events(message.header.frame_id, time, tuple(events))
+
+
+def write_observations(report: Observations) -> DiagnosticArray:
+    statuses = []
+    for each in report.observations:
+        if isinstance(each, Declaration):
+            fields = json.dumps(asdict(each.variable))
+            statuses.append(_status(each.name, "variable", time_s=each.time, fields=fields))
+        elif isinstance(each, State):
+            statuses.append(_status(each.name, "state", time_s=each.time, value=each.value))
+        else:
+            statuses.append(_status(each.name, "event", time_s=each.time))
+    for name, block in report.samples.items():
+        times, values = (" ".join(map(repr, numbers)) for numbers in block)
+        statuses.append(_status(name, "signal", times_s=times, values=values))
+    return _array(report.time, statuses)
+
+
+def read_observations(message: DiagnosticArray) -> Observations:
+    observations: list[Observation] = []
+    samples = {}
+    for status in message.status:
+        values = _values(status)
+        if status.message == "signal":
+            pairs = list(zip(values["times_s"].split(), values["values"].split(), strict=True))
+            samples[status.name] = [float(t) for t, _ in pairs], [float(v) for _, v in pairs]
+        elif status.message == "variable":
+            variable = _variable(json.loads(values["fields"]))
+            observations.append(Declaration(status.name, float(values["time_s"]), variable))
+        elif status.message == "state":
+            observations.append(State(status.name, float(values["time_s"]), values["value"]))
+        else:
+            observations.append(Event(status.name, float(values["time_s"])))
+    return Observations(from_stamp(message.header.stamp), tuple(observations), samples)
+
+
+def _variable(fields: Any) -> Variable:
+    try:
+        lists = {key: tuple(fields[key]) for key in ("values", "events")}
+        return Variable(**fields | lists)
+    except TypeError as error:
+        raise ValueError("these are not a variable's fields") from error
+
+
+def write_states(report: States) -> DiagnosticArray:
+    return _array(report.time, (_status(name, value) for name, value in report.values.items()))
+
+
+def read_states(message: DiagnosticArray) -> States:
+    values = {each.name: each.message for each in message.status}
+    return States(from_stamp(message.header.stamp), values)
 
 
 def write_expectations(report: Expectations) -> DiagnosticArray:
@@ -224,6 +279,8 @@ def _values(status: DiagnosticStatus) -> dict[str, str]:
 
 
 EVENTS = Topic("anticip/events", write_events, read_events, depth=5000)
+OBSERVATIONS = Topic("anticip/observations", write_observations, read_observations, depth=5000)
+STATES = Topic("anticip/states", write_states, read_states)
 EXPECTATIONS = Topic("anticip/expectations", write_expectations, read_expectations)
 DECISIONS = Topic("anticip/decisions", write_decision, read_decision)
 INPUTS = Topic("anticip/inputs", write_inputs, read_inputs)

@@ -1,4 +1,4 @@
-"""The perception node: finds the robot's topics, and turns their messages into events."""
+"""The perception node: finds the robot's topics, and turns their messages into observations."""
 
 import math
 import time
@@ -6,9 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 from anticip_ros.core.events import Event
+from anticip_ros.core.variables import Declaration, Observation, State
 from anticip_ros.errors import InputError
 from anticip_ros.nodes.base import BaseNode, Outlet, starting_model
-from anticip_ros.nodes.messages import EVENTS, INPUTS, PERCEPTION_NODE, SENSORS
+from anticip_ros.nodes.messages import (
+    EVENTS,
+    INPUTS,
+    OBSERVATIONS,
+    PERCEPTION_NODE,
+    SENSORS,
+    STATES,
+)
 from anticip_ros.nodes.process import Process
 from anticip_ros.nodes.subscriptions import Tap
 from anticip_ros.perception.config import topic_key
@@ -16,7 +24,7 @@ from anticip_ros.perception.detectors.timing import tolerated_gap
 from anticip_ros.perception.perception import Perception
 from anticip_ros.runtime.clocks import WALL_STALL, WallClock
 from anticip_ros.runtime.inputs import SILENT_AFTER, STREAMING_TYPES, Input, InputWatch
-from anticip_ros.runtime.reports import Events, Health, Sensors
+from anticip_ros.runtime.reports import Events, Health, Observations, Sensors, States
 from anticip_ros.storage.checkpoint import perception_of
 
 DISCOVERY_PERIOD = 0.5
@@ -32,7 +40,9 @@ class PerceptionNode(BaseNode):
         settings = perception_of(model)
         self._prefix = f"{self.get_namespace().rstrip('/')}/"
         # As in `anticip learn`, a bag is not held to the sensors of other recordings.
-        self.perception = Perception(settings if discover else replace(settings, steady={}))
+        self.perception = Perception(
+            settings if discover else replace(settings, steady={}), keep_samples=True
+        )
         self._spellings = {self._relative(name): name for name in self.perception.required_topics}
         # A bag has the namespace in its topics, and so has a model that was learned from one.
         spelt_out = any(f"/{name}".startswith(self._prefix) for name in model.counts)
@@ -48,16 +58,21 @@ class PerceptionNode(BaseNode):
         self._ticked = -math.inf
         self._events, self._reports = Outlet(self, EVENTS), Outlet(self, INPUTS)
         self._sensors, self._sensors_sent = Outlet(self, SENSORS), -math.inf
+        self._observations, self._states = Outlet(self, OBSERVATIONS), Outlet(self, STATES)
+        self._state_changes = 0
+        self._sent_states: dict[str, str] = {}
 
     def feed(self, topic: str, type_name: str, message: Any, now: float, latched: bool) -> None:
         self._fed = True
-        if events := self.perception.feed(topic, type_name, message, now, latched):
-            self._send(events)
+        if observations := self.perception.observe(topic, type_name, message, now, latched):
+            self._send(observations)
+        if self.perception.state_changes != self._state_changes:
+            self._send_states(now)
         self.process.wake_by(self.perception.due)
 
     def flush(self) -> None:
         """No more messages will come."""
-        self._send(self.perception.flush())
+        self._send(self.perception.observe_rest())
 
     def tick(self, now: float, beat: bool) -> None:
         if beat and time.monotonic() >= self._discover_at:
@@ -69,25 +84,53 @@ class PerceptionNode(BaseNode):
             self._running = True
             for topic, (type_name, message) in self._starting_state.items():
                 self.feed(topic, type_name, message, now, latched=True)
-        if events := self.perception.advance(now):
-            self._send(events)
+        self._send(self.perception.observe_until(now))
+        if beat or self.perception.state_changes != self._state_changes:
+            self._send_states(now)
         # With no sensor to wait for, injected events need not wait either.
         settled = max(self.perception.settled, 0.0) if self._fed else now
         self._events.send(Events(self.name, settled), outside=beat)
+        samples = self.perception.take_samples() if beat else {}
+        self._observations.send(Observations(settled, (), samples), outside=beat)
         self._reports.send(self._inputs.report(now), outside=beat)
         if self._taps and abs(now - self._sensors_sent) >= SENSORS_PERIOD:
             self._send_sensors(now)
+            self._recap(settled)
         self.process.wake_by(self.perception.due)
 
     def on_jump(self) -> None:
         self.perception.reset()
+        self._sent_states.clear()
         self._inputs.forget_times()
         self._running = False
 
-    def _send(self, events: list[Event]) -> None:
+    def _send(self, observations: list[Observation]) -> None:
+        if not observations:
+            return
+        settled, events = max(self.perception.settled, observations[-1].time), []
+        for each in observations:
+            if isinstance(each, State):
+                self._sent_states[each.name] = each.value
+            elif isinstance(each, Event):
+                events.append(each)
+                if (meaning := self.perception.world.meaning(each.name)).value:
+                    self._sent_states[meaning.variable.name] = meaning.value
         if events:
-            settled = max(self.perception.settled, events[-1].time)
             self._events.send(Events(self.name, settled, tuple(events)))
+        self._observations.send(Observations(settled, tuple(observations)))
+
+    def _send_states(self, now: float) -> None:
+        self._state_changes = self.perception.state_changes
+        self._states.send(States(now, dict(self.perception.world.states)))
+
+    def _recap(self, settled: float) -> None:
+        """For an anticipation node in another process, which may have started after us."""
+        if self._observations.heard_outside:
+            world = self.perception.world
+            variables = (*world.variables.values(), *world.signals.values())
+            declarations = (Declaration(each.name, settled, each) for each in variables)
+            states = (State(name, settled, value) for name, value in self._sent_states.items())
+            self._observations.send(Observations(settled, (*declarations, *states)))
 
     def _send_sensors(self, now: float) -> None:
         """Nobody vouches for a live run as for a bag, so what follows an outage is left out."""

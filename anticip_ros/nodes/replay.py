@@ -18,8 +18,7 @@ from anticip_ros.runtime.clocks import Clock
 from anticip_ros.runtime.reports import Health
 from anticip_ros.storage.bags import Bag
 from anticip_ros.storage.checkpoint import note_steady
-from anticip_ros.storage.recordings import check_topics
-from anticip_ros.watchdog import note_resolutions
+from anticip_ros.storage.recordings import Span, playback
 
 
 class Player(BaseNode):
@@ -40,13 +39,15 @@ class Player(BaseNode):
         """Returns whether it reached the end."""
         perception = node.perception
         with Bag(self._path, [self._msg] if self._msg else []) as bag:
-            check_topics(bag, perception.required_topics)
-            start = last = bag.start
-            due = time.monotonic()
-            for topic, type_name, moment, message, latched in bag.messages(perception.wants):
-                if perception.is_break(moment - last):
-                    self._finish_episode(node, model, start, last)
-                    start = last = self.process.clock.reading = moment
+            due, last, has_ended = time.monotonic(), bag.start, False
+            for item in playback(bag, perception):
+                if isinstance(item, Span):
+                    self._finish_episode(node, item)
+                    has_ended = True
+                    continue
+                topic, type_name, moment, message, latched = item
+                if has_ended:
+                    has_ended, last, self.process.clock.reading = False, moment, moment
                     self.process.clock.jumps += 1
                     self.process.tick()
                 due, last = due + (moment - last) / (self._rate or math.inf), moment
@@ -59,20 +60,16 @@ class Player(BaseNode):
                 if moment >= self._next_beat:
                     self._next_beat = moment + BEAT
                     self.process.tick()
-            end = last if perception.is_break(bag.end - last) else bag.end
-            self._finish_episode(node, model, start, end)
         note_steady(model, self._steady)
         self.process.report()
         return not self.process.stopping
 
-    def _finish_episode(
-        self, node: PerceptionNode, model: Anticipator, start: float, end: float
-    ) -> None:
+    def _finish_episode(self, node: PerceptionNode, span: Span) -> None:
+        start, end = span
         self._pass_time(end)
         self.process.tick()
         node.flush()
         self.process.tick()
-        note_resolutions(model, node.perception.resolutions)
         if end - start > self._longest:
             self._longest, self._steady = end - start, node.perception.steady
 

@@ -5,8 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from anticip_ros.core.states import AXIS, COMMAND_TOPIC, DRIVE, HEALTH, SILENT, STEER
-from anticip_ros.perception.config import Rule, topic_key
+from anticip_ros.perception.config import Rule
 from anticip_ros.perception.detectors.base import label
 from anticip_ros.perception.signals.images import DEPTH_ENCODINGS
 
@@ -14,6 +13,15 @@ NOT_THE_WORLD = re.compile(
     r"(.*/)?(anticip/.*|clock|rosout(_agg)?|tf(_static)?|parameter_events|robot_description\w*"
     r"|diagnostics_(agg|toplevel_state)|_.*)"
 )
+COMMAND_TOPIC = re.compile(
+    r"cmd|command|teleop|setpoint|(?<![a-z])(joy|key|nav_vel|input|reference|smooth)"
+)
+"""Both commands and measurements are sent as `TwistStamped`, and only the name tells which."""
+DRIVE = ("backward", "stop", "forward")
+STEER = ("right", "straight", "left")
+AXIS = ("negative", "centre", "positive")
+HEALTH = ("ok", "warn", "error", "stale")
+SILENT = "silent"
 OWN_HARDWARE = "anticip"
 
 QUICK = 0.03
@@ -36,8 +44,6 @@ class Recipe:
 
 
 def recipe_for(topic: str, type_name: str) -> Recipe | None:
-    if NOT_THE_WORLD.fullmatch(topic_key(topic)):
-        return None
     package, _, kind = type_name.replace("/msg/", "/").partition("/")
     if kind == "TwistStamped" and not COMMAND_TOPIC.search(topic):
         return RECIPES["nav_msgs/Odometry"]
@@ -82,7 +88,7 @@ def _imu(topic: str, _: Any) -> Rules:
     yield _rule(topic, "shock", signal="shock", jump=8.0, at_least=3.0, rest=0.5, only_up=True)
     yield _rule(topic, "turn", signal="turning", **_measured(topic, STEER, 0.07))
     keys = {"above": 15.0, "hysteresis": 5.0, "denoise": True, "ends": f"{topic}/level"}
-    yield _rule(topic, "tilted", signal="tilt", every=0.15, **keys)
+    yield _rule(topic, "tilted", signal="tilt", every=0.15, dwell=0.15, **keys)
 
 
 def _joints(topic: str, message: Any) -> Rules:
@@ -128,7 +134,7 @@ def _image(topic: str, message: Any) -> Rules:
 
 def _battery(topic: str, _: Any) -> Rules:
     keys = {"below": 0.2, "hysteresis": 0.05, "denoise": True, "ends": f"{topic}/charged"}
-    yield _rule(topic, "low", signal="charge", every=SLOW, **keys)
+    yield _rule(topic, "low", signal="charge", every=SLOW, dwell=0.15, **keys)
     yield _rule(topic, "charging", field="power_supply_status == 1", ends=f"{topic}/not_charging")
 
 

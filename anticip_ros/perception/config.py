@@ -104,7 +104,6 @@ class PerceptionConfig:
         return tuple(dict.fromkeys(rule.topic for rule in self.rules if rule.release_after))
 
     def to_json(self) -> dict[str, Any]:
-        detectors = [rule.new_detector() for rule in self.rules]
         return {
             "rules": [
                 vars(rule) | {"options": _with(list, rule.options, tuple)} for rule in self.rules
@@ -113,9 +112,6 @@ class PerceptionConfig:
             "ignore": list(self.ignore),
             "reorder": self.reorder,
             "steady": dict(self.steady),
-            # For the watchdog, which knows events and no detectors.
-            "states": [list(detector.states) for detector in detectors if detector.states],
-            "silences": [each.name for each in detectors if isinstance(each, Silence)],
         }
 
     @classmethod

@@ -10,7 +10,8 @@ import numpy as np
 
 from anticip_ros.perception.config import Rule, topic_key
 from anticip_ros.perception.perception import Perception
-from anticip_ros.perception.topic_monitor import BAD_MESSAGE, Watch
+from anticip_ros.perception.topic_monitor import BAD_MESSAGE
+from anticip_ros.perception.watch import Watch
 
 MOST_SAMPLES = 8192
 THINNING = 5

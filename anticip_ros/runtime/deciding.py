@@ -1,9 +1,7 @@
 """Asks the agent when the robot is free to act, and follows what becomes of each decision."""
 
 import math
-from collections.abc import Iterable
 
-from anticip_ros.core.events import Event
 from anticip_ros.decision.agent import Agent
 from anticip_ros.runtime.reports import Acting, Decided
 from anticip_ros.storage.acting_config import ActingConfig
@@ -46,14 +44,9 @@ class Decider:
         """Later events wait until it is known whether the action before them began."""
         return self._asked if now < self._answer_by else math.inf
 
-    def as_actions(self, events: Iterable[Event]) -> list[Event]:
-        """Others' commands count as the actions that they teach; echoes of ours are left out."""
-        taught = self._config.taught
-        return [
-            Event(taught.get(name, name), time)
-            for name, time in events
-            if name not in taught or time > self._busy + ECHO
-        ]
+    @property
+    def echoes_until(self) -> float:
+        return self._busy + ECHO
 
     def decide(self, now: float, settled: float, advise: bool) -> Decided | None:
         acting = self._acting

@@ -46,7 +46,7 @@ class FaultManager(Watchdog):
                 self._end(name)
 
     def wait_until(self, time: float, keep_faults: bool) -> None:
-        self._raise(self.advance(time))
+        self._raise(self.advance(max(time, self.now)))
         if not keep_faults:
             self.held_back.clear()
             self._missing.clear()

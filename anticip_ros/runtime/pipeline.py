@@ -1,80 +1,161 @@
-"""The model with its agent and its watchdog, fed by one stream of events. No ROS here."""
+"""The one way from observations to a model, its agent and its watchdog.
 
+A live robot, a replay, `anticip learn` and `anticip check` differ only in who calls it.
+"""
+
+import math
+from bisect import bisect_right
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.events import Event
+from anticip_ros.core.variables import Declaration, Observation, Samples, State
 from anticip_ros.decision.agent import Agent
 from anticip_ros.errors import InputError
+from anticip_ros.perception.conventions import conventional_variables
 from anticip_ros.runtime.fault_manager import FaultManager
 from anticip_ros.runtime.reorder_buffer import BREAK
+from anticip_ros.storage.event_log import Episode
+
+OBSERVATIONS_PER_UPDATE = 1000
 
 
 class Pipeline:
-    """The watchdog sees each event first, so that what raises an alarm is not learned."""
-
     def __init__(
-        self, model: Anticipator, agent: Agent | None, fault_manager: FaultManager | None
+        self, model: Anticipator, agent: Agent | None = None, faults: FaultManager | None = None
     ) -> None:
-        self.model, self.fault_manager = model, fault_manager
+        self.model, self.faults = model, faults
         self.learning = True
         self.learn_faults = False
+        self.echoes_until = -math.inf
+        """A command that is perceived up to this time is our own, and teaches nothing."""
         self.observed = 0
         self.refused: Counter[str] = Counter()
         self._learner = agent or model
+        self._samples: dict[str, tuple[list[float], list[float]]] = {}
         self._unsaved = False
 
     @property
     def paused(self) -> bool:
-        return bool(
-            self.learning
-            and self.fault_manager
-            and self.fault_manager.held_back
-            and not self.learn_faults
-        )
+        is_held_back = self.faults and self.faults.held_back
+        return bool(self.learning and is_held_back and not self.learn_faults)
 
-    def observe(self, event: Event) -> tuple[Event, ...]:
-        """Returns the events that the model derives."""
-        if event.name == BREAK:
-            self.new_episode()
-            return ()
+    def take(self, observation: Observation) -> tuple[Event, ...]:
+        """Returns the events that the model derives. What it has no room for is counted."""
         try:
-            if self.fault_manager:
-                self.fault_manager.see(event)
-            self._set_learning()
-            derived = self._learner.observe(*event)
+            return self._take(observation)
         except InputError:
             self.refused["the model holds no more event types"] += 1
             return ()
-        self.observed += 1
-        return derived
+
+    def add_samples(self, samples: Samples) -> None:
+        """They may be ahead of the observations. Each reaches the model when its time has come."""
+        for name, block in samples.items():
+            for kept, new in zip(self._samples.setdefault(name, ([], [])), block, strict=True):
+                kept.extend(new)
 
     def advance(self, time: float) -> tuple[Event, ...]:
         if time <= self.model.now:
             return ()
-        if (
-            self.fault_manager and time >= self.fault_manager.now
-        ):  # It also sees what the model has no room for.
-            self.fault_manager.wait_until(time, keep_faults=not self.learn_faults)
         self._set_learning()
-        return self._learner.advance(time)
+        derived = self._measure_until(time) + self._learner.advance(time)
+        if self.faults:
+            self.faults.wait_until(time, keep_faults=not self.learn_faults)
+        return derived
 
     def new_episode(self) -> None:
         self._learner.new_episode()
-        if self.fault_manager:
-            self.fault_manager.new_episode()
+        self._samples.clear()
+        if self.faults:
+            self.faults.new_episode()
+
+    def play(self, episode: Episode, progress: Callable[[float], None] = lambda _: None) -> None:
+        """Take in a whole recording, on its own clock."""
+        self.new_episode()
+        self.add_samples(episode.samples or {})
+        observations = episode.observations
+        try:
+            if observations is None:
+                observations = [*episode.events]
+                self._declare_by_name({name for name, _ in episode.events})
+            for number, observation in enumerate(observations):
+                self._take(observation)
+                if not number % OBSERVATIONS_PER_UPDATE:
+                    progress(number / len(observations))
+            self.advance(episode.end)
+        except InputError as error:
+            raise InputError(f"{episode.name!r}: {error}") from error
+        self.new_episode()  # Whoever comes next has another clock.
 
     def update_watchdog(self) -> None:
-        if self.fault_manager and self.learning and not self.paused:
-            self.fault_manager.update()
+        if self.faults and self.learning and not self.paused:
+            self.faults.update()
 
     def snapshot(self, always: bool) -> dict[str, Any] | None:
         """The state to save, or None if nothing has been learned since the last one."""
         if not (always or self._unsaved):
             return None
         self._unsaved = False
-        return self.model.state() | {"learning": True}  # A pause belongs to this run alone.
+        learning, self.model.learning = self.model.learning, True  # A pause is this run's alone.
+        state = self.model.state()
+        self.model.learning = learning
+        return state
+
+    def _take(self, observation: Observation) -> tuple[Event, ...]:
+        if isinstance(observation, Declaration):
+            self.model.declare(variables=[observation.variable])
+            return ()
+        name, time = observation.name, observation.time
+        if name == BREAK:
+            self._break_off(time)
+            return ()
+        derived = self.advance(time)
+        if isinstance(observation, State):
+            return derived + self._learner.set_state(name, observation.value, time, quietly=True)
+        if action := self.model.setup.taught.get(name):
+            variable, value = self.model.world.meaning(name)
+            if value:
+                self._learner.set_state(variable.name, value, time, quietly=True)
+            if time <= self.echoes_until:
+                return derived
+            name = action
+        if self.faults:  # It sees the event first, so that what raises an alarm is not learned.
+            self.faults.see(Event(name, time))
+        self._set_learning()
+        derived += self._learner.observe(name, time)
+        self.observed += 1
+        if self.faults:
+            self.faults.wait_until(time, keep_faults=not self.learn_faults)
+        return derived
+
+    def _break_off(self, time: float) -> None:
+        """A new episode on the same clock. Perception goes on, so the states still hold."""
+        states = dict(self.model.world.states)
+        self.new_episode()
+        for name, value in states.items():
+            self._learner.set_state(name, value, time, quietly=True)
+
+    def _measure_until(self, time: float) -> tuple[Event, ...]:
+        """A signal holds its value, so of the samples up to this time the last one is enough."""
+        latest = []
+        for name, (times, values) in self._samples.items():
+            if times and times[0] <= time:
+                count = bisect_right(times, time)
+                latest.append((times[count - 1], name, values[count - 1]))
+                del times[:count], values[:count]
+        derived: tuple[Event, ...] = ()
+        for sampled, name, value in sorted(latest):
+            if name in self.model.world.signals:
+                derived += self._learner.measure(name, value, max(sampled, self.model.now))
+        return derived
+
+    def _declare_by_name(self, names: set[str]) -> None:
+        """An event log declares nothing. What a bag has told the model is not second-guessed."""
+        known = self.model.world.meanings.keys()
+        guessed = conventional_variables(sorted(names.union(self.model.counts)))
+        self.model.declare(variables=[each for each in guessed if known.isdisjoint(each.events)])
 
     def _set_learning(self) -> None:
         self.model.learning = self.learning and not self.paused

@@ -1,12 +1,13 @@
-"""Merges the events of several sources into one order. It knows nothing of ROS."""
+"""Merges the observations of several sources into one order."""
 
 import heapq
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from anticip_ros.core.events import MAX_NAME_LENGTH, Event, is_derived
+from anticip_ros.core.variables import Observation
 from anticip_ros.runtime.reports import Events
 from anticip_ros.storage.config import MAX_REORDER
 
@@ -29,13 +30,12 @@ class ReorderBuffer:
     """A source that sends empty batches sets the pace: nothing is released that it could precede.
 
     >>> buffer = ReorderBuffer()
-    >>> buffer.take(Events("perception", 9.9), [], now=10.0)
+    >>> buffer.keep_pace("perception", 9.9, now=10.0)
     >>> buffer.add(Event("injected", 10.0), now=10.0)
     True
     >>> list(buffer.release(10.0))
     []
-    >>> batch = Events("perception", 10.1, (Event("seen", 9.95),))
-    >>> buffer.take(batch, batch.events, now=10.2)
+    >>> buffer.take(Events("perception", 10.1, (Event("seen", 9.95),)), now=10.2)
     >>> [event.name for event in buffer.release(10.2)]
     ['seen', 'injected']
     """
@@ -52,24 +52,24 @@ class ReorderBuffer:
     def clear(self) -> None:
         self.settled = -math.inf
         """Every event before this time has been released."""
-        self._waiting: list[tuple[float, int, str]] = []
+        self._waiting: list[tuple[float, int, Observation]] = []
         self._pace: dict[str, tuple[float, float]] = {}
 
-    def take(
-        self,
-        batch: Events,
-        events: Iterable[Event],
-        now: float,
-        admits: Callable[[str], bool] = _anything,
-    ) -> None:
-        """Add those of a batch's events that are wanted."""
-        for event in events:
-            self.add(event, now, admits)
-        paces = batch.source in self._pace or (not batch.events and len(self._pace) < MAX_SOURCES)
-        if paces and now - MAX_LATE <= batch.time <= now + MAX_EARLY:
-            self._pace[batch.source] = (batch.time, now)
+    def take(self, batch: Events, now: float, admits: Callable[[str], bool] = _anything) -> None:
+        """Add those of a batch's events that are wanted. One with no time happens now."""
+        for name, time in batch.events:
+            self.add(Event(name, time or now), now, admits)
+        if batch.source in self._pace or (not batch.events and len(self._pace) < MAX_SOURCES):
+            self.keep_pace(batch.source, batch.time, now)
 
-    def add(self, event: Event, now: float, admits: Callable[[str], bool] = _anything) -> bool:
+    def keep_pace(self, source: str, settled: float, now: float) -> None:
+        """This source will send nothing earlier than `settled`, and is waited for."""
+        if now - MAX_LATE <= settled <= now + MAX_EARLY:
+            self._pace[source] = (settled, now)
+
+    def add(
+        self, event: Observation, now: float, admits: Callable[[str], bool] = _anything
+    ) -> bool:
         """`admits` is asked last, so that it keeps no room for a name that is refused."""
         if not 0 < len(event.name) <= MAX_NAME_LENGTH or is_derived(event.name):
             self.dropped["their names are empty, too long or the model's own"] += 1
@@ -82,11 +82,11 @@ class ReorderBuffer:
             return True
         return False
 
-    def put(self, event: Event) -> None:
+    def put(self, event: Observation) -> None:
         """Add an event that needs no check."""
-        heapq.heappush(self._waiting, (event.time, next(self._order), event.name))
+        heapq.heappush(self._waiting, (event.time, next(self._order), event))
 
-    def release(self, now: float, hold: float = math.inf) -> Iterator[Event]:
+    def release(self, now: float, hold: float = math.inf) -> Iterator[Observation]:
         """The events that nothing can precede any more, and none later than `hold`."""
         limit = min(now, hold)
         for source, (promised, heard) in list(self._pace.items()):
@@ -97,12 +97,12 @@ class ReorderBuffer:
             else:
                 limit = min(limit, promised)
         while self._waiting and self._waiting[0][0] <= max(limit, self.settled):
-            time, _, name = heapq.heappop(self._waiting)
+            time, _, event = heapq.heappop(self._waiting)
             self.settled = max(self.settled, time)
-            yield Event(name, self.settled)
+            yield event if time == self.settled else event._replace(time=self.settled)
         self.settled = max(self.settled, limit)
 
-    def release_all(self) -> list[Event]:
+    def release_all(self) -> list[Observation]:
         """Everything that waits, after which time may start anywhere."""
         self._pace.clear()
         events = list(self.release(math.inf))

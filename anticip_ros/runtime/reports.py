@@ -1,10 +1,11 @@
 """What the nodes tell each other. Times are in seconds on the robot's clock."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from anticip_ros.core.events import Event
 from anticip_ros.core.results import Expectation
+from anticip_ros.core.variables import Observation, Samples
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +15,23 @@ class Events:
     source: str
     time: float
     events: tuple[Event, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Observations:
+    """All that perception passes on, in one order. None will come that is earlier than `time`."""
+
+    time: float
+    observations: tuple[Observation, ...] = ()
+    samples: Samples = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class States:
+    """The value of each state as of the latest message, with no wait for reordering."""
+
+    time: float
+    values: Mapping[str, str]
 
 
 @dataclass(frozen=True, slots=True)

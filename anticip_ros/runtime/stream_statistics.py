@@ -4,24 +4,19 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.states import SILENT
+from anticip_ros.perception.automatic import SILENT
 from anticip_ros.runtime.reports import Sensors
 from anticip_ros.storage.checkpoint import perception_of
-from anticip_ros.watchdog import note_resolutions
 
 
 class StreamStatistics:
     def __init__(self, model: Anticipator) -> None:
         self._model = model
-        self._earlier_resolutions = dict(model.metadata.get("resolutions", {}))
         # A sensor that merely starts late today is no less steady than it was.
         self._learns_steady = not perception_of(model).steady
 
     def hear(self, report: Sensors) -> None:
         """Each report sums up the run so far, so it replaces the one before."""
-        if report.resolutions:
-            self._model.metadata["resolutions"] = dict(self._earlier_resolutions)
-            note_resolutions(self._model, report.resolutions)
         if self._learns_steady:
             self._set_steady({**perception_of(self._model).steady, **report.steady})
 
@@ -32,4 +27,4 @@ class StreamStatistics:
 
     def _set_steady(self, steady: dict[str, float]) -> None:
         settings = replace(perception_of(self._model), steady=steady)
-        self._model.metadata["perception"] = settings.to_json()
+        self._model.setup.perception = settings.to_json()

@@ -13,7 +13,7 @@ from anticip_ros.storage.event_log import Episode
 
 
 def perception_of(model: Anticipator) -> PerceptionConfig:
-    return PerceptionConfig.from_json(model.metadata.get("perception", {}))
+    return PerceptionConfig.from_json(model.setup.perception)
 
 
 def note_steady(model: Anticipator, steady: Mapping[str, float] | None) -> None:
@@ -21,15 +21,15 @@ def note_steady(model: Anticipator, steady: Mapping[str, float] | None) -> None:
     if steady is None:
         return
     perception = perception_of(model)
-    if (earlier := perception.steady) or model.metadata.get("has_seen_bags"):
+    if (earlier := perception.steady) or model.setup.has_seen_bags:
         steady = {topic: max(earlier[topic], steady[topic]) for topic in earlier if topic in steady}
-    model.metadata["perception"] = dataclasses.replace(perception, steady=steady).to_json()
-    model.metadata["has_seen_bags"] = True
+    model.setup.perception = dataclasses.replace(perception, steady=steady).to_json()
+    model.setup.has_seen_bags = True
 
 
 def as_learned(model: Anticipator, episode: Episode) -> Episode:
     """The episode with others' commands named as the actions that they teach this model."""
-    if not (taught := model.metadata.get("taught")):
+    if not (taught := model.setup.taught):
         return episode
     events = [Event(taught.get(name, name), time) for name, time in episode.events]
     return episode._replace(events=events)
@@ -45,8 +45,8 @@ def resumed(path: str | PathLike[str], config: Config) -> Anticipator:
     ]
     if config.method not in (plain.method, model.method_name):
         differing = ["method"]
-    if "perception" not in model.metadata:  # It was made in Python, from bare events.
-        model.metadata["perception"] = config.perception.to_json()
+    if not model.setup.perception:  # It was made in Python, from bare events.
+        model.setup.perception = config.perception.to_json()
     learned_with = dataclasses.replace(perception_of(model), steady={})
     if config.perception not in (plain.perception, learned_with):
         differing.append("events")
@@ -56,5 +56,5 @@ def resumed(path: str | PathLike[str], config: Config) -> Anticipator:
             " Leave that out of the config, or start a new model."
         )
     if config.acting.actions:
-        model.metadata["taught"] = config.acting.taught
+        model.setup.taught = dict(config.acting.taught)
     return model

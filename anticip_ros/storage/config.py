@@ -8,6 +8,7 @@ from os import PathLike
 from typing import Any, get_args, get_origin, get_type_hints
 
 from anticip_ros.core.anticipator import METHODS, Anticipator
+from anticip_ros.core.setup import Setup
 from anticip_ros.perception.config import PerceptionConfig, Rule
 from anticip_ros.perception.detectors import IMPLIED_BY_KEY
 from anticip_ros.storage.acting_config import ACTING_KEYS, ActingConfig, parse_acting
@@ -27,9 +28,7 @@ class Config:
 
     def new_model(self) -> Anticipator:
         model = Anticipator(self.method, **self.settings)
-        model.metadata["perception"] = self.perception.to_json()
-        if self.acting.actions:
-            model.metadata["taught"] = self.acting.taught
+        model.setup = Setup(self.perception.to_json(), dict(self.acting.taught))
         return model
 
 

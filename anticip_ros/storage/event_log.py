@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from anticip_ros.core.events import MAX_NAME_LENGTH, MAX_TIME, Event, is_derived
+from anticip_ros.core.variables import Observation, Samples
 from anticip_ros.storage.tables import EPISODE, TIME, read_table
 
 EVENT = ("event", "event name", "event type", "events", "eventname", "name")
@@ -25,8 +26,11 @@ class Episode(NamedTuple):
     """Of a bag: the topics that never paused, and the silence to allow each."""
     start: float | None = None
     """When a bag began, which may be long before its first event."""
-    resolutions: Mapping[str, float] | None = None
-    """Of a bag: how finely each sensor's events are timed."""
+    observations: list[Observation] | None = None
+    """Of a bag: the events, with the states and the declarations among them."""
+    samples: Samples | None = None
+    topics: Mapping[str, str] | None = None
+    """Of a bag: all its topics, each with the reason if perception ignored it."""
 
 
 def read_event_log(path: str | Path) -> list[Episode]:

@@ -8,21 +8,29 @@ from pathlib import Path
 from typing import NamedTuple
 
 from anticip_ros.core.events import Event
+from anticip_ros.core.variables import Observation
 from anticip_ros.errors import InputError, not_found
 from anticip_ros.perception.config import PerceptionConfig, topic_key
 from anticip_ros.perception.perception import LONGEST_OUTAGE, Perception
 from anticip_ros.storage.bags import Bag, is_bag
 from anticip_ros.storage.bags.files import without_parts
-from anticip_ros.storage.bags.reader import print_warning
+from anticip_ros.storage.bags.reader import Message, print_warning
 from anticip_ros.storage.event_log import Episode, read_event_log
 from anticip_ros.storage.workers import on_cluster, on_local_cores
 
-__all__ = ["Episode", "check_topics", "read_episodes"]
+__all__ = ["Episode", "Span", "finished", "playback", "read_episodes"]
 
 PROGRESS_STEPS = 500
 
 Progress = Callable[[float], None]
 """Is told the share of the work that is done."""
+
+
+class Span(NamedTuple):
+    """An episode of a bag has ended."""
+
+    start: float
+    end: float
 
 
 class Reading(NamedTuple):
@@ -78,12 +86,35 @@ def read_episodes(
             elsewhere.close()
 
 
-def check_topics(bag: Bag, required_topics: Iterable[str]) -> None:
-    """Refuse a bag that lacks a topic which the config names."""
+def playback(bag: Bag, perception: Perception) -> Iterator[Message | Span]:
+    """The messages that perception wants, and the span of each episode after its last."""
     present = set(map(topic_key, bag.topics))
-    for topic in required_topics:
-        if topic_key(topic) not in present:
+    for topic in perception.required_topics:
+        # The absence of a sensor that a model knows to be steady is a fault, and not bad input.
+        if topic_key(topic) not in present and topic_key(topic) not in perception.config.steady:
             raise not_found("topic", topic, bag.topics, where=str(bag.path))
+    start = last = bag.start
+    for message in bag.messages(perception.wants):
+        time = message.time
+        if time - last > LONGEST_OUTAGE and perception.is_break(time - last):
+            bag.warn(
+                f"{bag.path}: its clock leaps from {last:.3f} to {time:.3f}."
+                " A new episode begins there."
+            )
+            yield Span(start, last)
+            start = time
+        last = time
+        yield message
+    yield Span(start, last if perception.is_break(bag.end - last) else bag.end)
+
+
+def finished(perception: Perception, observations: list[Observation], span: Span) -> Episode:
+    """The episode of what perception has given so far, and of what it still holds."""
+    observations = observations + perception.observe_until(span.end) + perception.observe_rest()
+    events = [each for each in observations if isinstance(each, Event)]
+    end = max(span.end, observations[-1].time) if observations else span.end
+    samples = perception.take_samples()
+    return Episode("", events, end, perception.steady, span.start, observations, samples)
 
 
 def _perceive(
@@ -92,42 +123,35 @@ def _perceive(
     msg_paths: Sequence[Path],
     progress: Progress = lambda share: None,
 ) -> Reading:
-    perception = Perception(config)
+    perception = Perception(config, keep_samples=True)
     episodes: list[Episode] = []
-    events: list[Event] = []
+    observations: list[Observation] = []
     warnings: list[str] = []
+    losses: list[str] = []
     with Bag(path, msg_paths, warn=warnings.append) as bag:
-        # The absence of a sensor that a model knows to be steady is a fault, and not bad input.
-        required = perception.required_topics
-        check_topics(bag, (each for each in required if topic_key(each) not in config.steady))
-        next_report = start = last = bag.start
-        feed, is_break = perception.feed, perception.is_break
-        for topic, type_name, time, message, latched in bag.messages(perception.wants):
-            if time - last > LONGEST_OUTAGE and is_break(time - last):
-                warnings.append(
-                    f"{path}: its clock leaps from {last:.3f} to {time:.3f}."
-                    " A new episode begins there."
-                )
-                episodes.append(_finished(perception, events, start, last))
+        next_report, observe = bag.start, perception.observe
+        for item in playback(bag, perception):
+            if isinstance(item, Span):
+                episodes.append(finished(perception, observations, item))
+                observations, losses = [], list(_losses(perception))
                 perception.reset()
-                events, start = [], time
-            if found := feed(topic, type_name, message, last := time, latched):
-                events += found
+                continue
+            topic, type_name, time, message, latched = item
+            if found := observe(topic, type_name, message, time, latched):
+                observations += found
             if time >= next_report:
                 progress(bag.share_before(time))
                 next_report = time + (bag.end - bag.start) / PROGRESS_STEPS
-        end = last if is_break(bag.end - last) else bag.end
-        episodes.append(_finished(perception, events, start, end))
+        ignored = {
+            topic_key(topic): reason
+            for topic, type_name in bag.topics.items()
+            if (reason := perception.reason_to_ignore(topic, type_name))
+        }
     # A short stretch does not tell which sensors are steady.
     steady = max(episodes, key=lambda each: each.end - (each.start or 0)).steady
-    warnings += (f"{path}: {loss}" for loss in _losses(perception))
-    return Reading([episode._replace(steady=steady) for episode in episodes], warnings)
-
-
-def _finished(perception: Perception, events: list[Event], start: float, end: float) -> Episode:
-    events = events + perception.advance(end) + perception.flush()
-    end = max(end, events[-1].time) if events else end
-    return Episode("", events, end, perception.steady, start, perception.resolutions)
+    warnings += (f"{path}: {loss}" for loss in losses)
+    topics = dict.fromkeys(map(topic_key, bag.topics), "") | ignored
+    return Reading([each._replace(steady=steady, topics=topics) for each in episodes], warnings)
 
 
 def _losses(perception: Perception) -> Iterator[str]:

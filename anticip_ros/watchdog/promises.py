@@ -16,7 +16,7 @@ class Promises:
     """A snapshot of what the watchdog needs of a model."""
 
     def __init__(self, model: Anticipator) -> None:
-        perception, states = model.metadata.get("perception") or {}, States()
+        perception, states = model.setup.perception, States()
         states.define(model.counts, perception.get("states", ()))
         self.groups = states.groups
         self.silences = set(perception.get("silences", ()))

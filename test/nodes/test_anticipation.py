@@ -200,7 +200,7 @@ def test_a_sensor_that_was_steady_is_missed_in_the_next_run_until_that_is_accept
     pass_time_until(lambda: sensors and sensors[-1].value.steady)
     assert program.stop() == 0
     assert list(perception_of(Anticipator.load(model)).steady) == ["scan"]
-    assert "near" in Anticipator.load(model).metadata["resolutions"]
+    assert sensors[-1].value.resolutions["near"] > 0
 
     lidar.message = None
     program = ros.start(model=model, use_sim_time=True)

@@ -13,16 +13,27 @@ from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.validate_topic_name import validate_topic_name
 from sensor_msgs.msg import Imu
 
-from anticip_ros import InputError
+from anticip_ros import Anticipator, InputError
 from anticip_ros.core.events import Event
 from anticip_ros.core.results import Expectation
+from anticip_ros.core.variables import Declaration, State, Variable
 from anticip_ros.nodes import messages
 from anticip_ros.nodes.decoding import LazyImu, LazyOdometry
 from anticip_ros.nodes.interfaces import build_message
 from anticip_ros.runtime import rate_limiter
 from anticip_ros.runtime.deciding import Decider
+from anticip_ros.runtime.pipeline import Pipeline
 from anticip_ros.runtime.reorder_buffer import BREAK, ReorderBuffer
-from anticip_ros.runtime.reports import Acting, Decided, Events, Expectations, Inputs, Sensors
+from anticip_ros.runtime.reports import (
+    Acting,
+    Decided,
+    Events,
+    Expectations,
+    Inputs,
+    Observations,
+    Sensors,
+    States,
+)
 from anticip_ros.storage.acting_config import ActingConfig, Action, Step, Velocity
 
 
@@ -33,6 +44,19 @@ from anticip_ros.storage.acting_config import ActingConfig, Action, Step, Veloci
         (messages.EXPECTATIONS, Expectations(8.0, (Expectation("b", "a", 0.9, 9, 10, 11, 7),))),
         (messages.DECISIONS, Decided(1.7e9 + 0.1234567, "turn", 0.5, "because", advice=True)),
         (messages.DECISIONS, Decided(3.0)),
+        (messages.STATES, States(3.0, {"odom/speed": "forward", "a b": "unknown"})),
+        (
+            messages.OBSERVATIONS,
+            Observations(
+                3.0,
+                (
+                    Declaration("a", 1.0, Variable("a", "state", values=("x",), events=("a/x",))),
+                    State("a", 1.0, "x"),
+                    Event("b", 2.5),
+                ),
+                {"scan:range": ([1.0, 1.1], [0.5, math.inf])},
+            ),
+        ),
         (messages.INPUTS, Inputs(3.0, ("scan", "odom"), ("joy_vel",))),
         (messages.SENSORS, Sensors(3.0, {"scan": 0.55}, {"name": 0.1, "a b": 0.2})),
         (messages.ACTING, Acting(3.0, True, False, "a b", "why", 2.5, 7, ("dock", "c d"))),
@@ -102,7 +126,7 @@ def test_events_come_out_in_order_or_are_counted_whatever_their_stamps(arrivals)
 
 def test_a_source_that_falls_silent_ends_the_episode_and_stops_holding_others_up():
     buffer = ReorderBuffer()
-    buffer.take(Events("perception", 10.0), [], now=10.0)
+    buffer.take(Events("perception", 10.0), now=10.0)
     buffer.add(Event("injected", 10.5), now=10.5)
     assert not list(buffer.release(11.0))
     assert [event.name for event in buffer.release(13.0)] == [BREAK, "injected"]
@@ -125,7 +149,11 @@ def test_refused_events_take_no_room_from_later_names():
 
 def test_a_teleoperated_turn_counts_as_the_action_and_the_echo_of_our_own_does_not():
     turn = Action((Step(Velocity(angular=1.0), 1.0),), taught_by=("cmd_vel/left",))
-    decider = Decider(None, ActingConfig(actions={"turn": turn}))
-    assert decider.as_actions([Event("cmd_vel/left", 5.0)]) == [Event("turn", 5.0)]
+    config, model = ActingConfig(actions={"turn": turn}), Anticipator()
+    model.setup.taught = config.taught
+    decider, pipeline = Decider(None, config), Pipeline(model)
+    pipeline.take(Event("cmd_vel/left", 5.0))
     decider.hear(Acting(9.0, armed=True, doing="turn"), now=9.0)
-    assert decider.as_actions([Event("cmd_vel/left", 9.01), Event("b", 9.1)]) == [Event("b", 9.1)]
+    pipeline.echoes_until = decider.echoes_until
+    pipeline.take(Event("cmd_vel/left", 9.01)), pipeline.take(Event("b", 9.1))
+    assert model.counts == {"turn": 1, "b": 1}

@@ -29,9 +29,10 @@ sys.exit(main.nodes())
 """
 SLOW_LEARNER = """
 import sys, time
-from anticip_ros.nodes import main, pipeline
-observe = pipeline.Pipeline.observe
-pipeline.Pipeline.observe = lambda *arguments: time.sleep(0.1) or observe(*arguments)
+from anticip_ros.nodes import main
+from anticip_ros.runtime import pipeline
+observe = pipeline.Pipeline.take
+pipeline.Pipeline.take = lambda *arguments: time.sleep(0.1) or observe(*arguments)
 sys.exit(main.nodes())
 """
 

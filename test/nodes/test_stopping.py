@@ -20,8 +20,9 @@ from anticip_ros.nodes import messages
 REPEAT, DEADLINE, TIMEOUT = 0.05, 0.2, 1.0
 SABOTAGE = f"""
 import os, sys, time
-from anticip_ros.nodes import main, pipeline
-observe, wall, sync = pipeline.Pipeline.observe, time.time, os.fsync
+from anticip_ros.nodes import main
+from anticip_ros.runtime import pipeline
+observe, wall, sync = pipeline.Pipeline.take, time.time, os.fsync
 def sabotaged(self, event):
     print("sabotage at", wall(), flush=True)
     if event.name == "raise":
@@ -33,7 +34,7 @@ def sabotaged(self, event):
     if event.name == "set_clock":
         time.time = lambda: wall() + 3600
     return observe(self, event)
-pipeline.Pipeline.observe = sabotaged
+pipeline.Pipeline.take = sabotaged
 os.fsync = lambda file: print("saving at", wall(), flush=True) or sync(file)
 sys.exit(main.nodes())
 """

@@ -71,7 +71,11 @@ def test_events_are_ordered_named_as_declared_and_alike_however_time_is_told(key
     assert not plain.skipped
     detector = config.rules[0].new_detector()
     assert all(name in detector.events or name.startswith("it/") for name, _ in events)
-    states = [name for name, _ in events if name in detector.states]
+    states = [
+        name
+        for name, _ in events
+        if name in detector.values.values() and all(detector.values.values())
+    ]
     assert "command" in keys or all(a != b for a, b in pairwise(states))
     plain.reset()
     assert not stream or feed_all(plain, timed(stream), end=400.0) == expected

@@ -17,7 +17,7 @@ class Chamber:
         self._chance, self._now = random.Random(1), 0.0
 
     def event(self, name):
-        self.pipeline.observe(Event(name, self._now))
+        self.pipeline.take(Event(name, self._now))
 
     def trials(self, count, reliability=1.0, delay=2.0):
         for _ in range(count):
@@ -72,7 +72,7 @@ def test_what_an_armed_robot_averted_is_no_fault_once_it_is_disarmed():
     chamber.pipeline.learn_faults = True
     chamber.trials(1, reliability=0)
     chamber.pipeline.advance(chamber.pipeline.model.now + 5)
-    assert chamber.pipeline.fault_manager.faults and not chamber.pipeline.paused
+    assert chamber.pipeline.faults.faults and not chamber.pipeline.paused
     chamber.pipeline.learn_faults = False
     chamber.pipeline.advance(chamber.pipeline.model.now + 20)
-    assert not chamber.pipeline.fault_manager.faults and not chamber.pipeline.paused
+    assert not chamber.pipeline.faults.faults and not chamber.pipeline.paused

@@ -27,7 +27,7 @@ def test_a_new_model_has_the_method_the_settings_and_the_perception():
     config = parsed(f"method: paper\nsettings: {{step: 5e-1, saliency: no}}\n{NEAR}")
     model = config.new_model()
     assert (model.method.settings.step, model.method.settings.saliency) == (0.5, False)
-    assert PerceptionConfig.from_json(model.metadata["perception"]) == config.perception
+    assert PerceptionConfig.from_json(model.setup.perception) == config.perception
 
 
 def test_yaml_words_mean_what_the_user_meant():

@@ -28,6 +28,10 @@ class Detector(ABC):
     """Set it to have `expire` called at that time, unless a value moves it first."""
     shed = 0
     """How many events it has dropped to keep its memory bounded."""
+    state = ""
+    """Which of its `values` holds, once it can tell."""
+    onset = math.inf
+    """When a change began that it is not yet sure of. Its event will be dated from then."""
     starts_at_rest: ClassVar[bool] = False
     """If true, even a value that comes as perception starts is news, unless it was latched."""
 
@@ -49,9 +53,14 @@ class Detector(ABC):
         return (self.name,)
 
     @property
-    def states(self) -> tuple[str, ...]:
-        """Those of its events that each hold until another of them comes."""
-        return ()
+    def values(self) -> dict[str, str]:
+        """If it follows a state: each value, with the event of a change to it or an empty name."""
+        return {}
+
+    @property
+    def rest_value(self) -> str:
+        """The value that holds when nothing is going on."""
+        return "false" if "false" in self.values else ""
 
     def refuse_negative(self, *keys: str) -> None:
         for key in keys:

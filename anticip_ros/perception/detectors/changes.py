@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from anticip_ros.core.variables import UNKNOWN
 from anticip_ros.errors import InputError, not_found
 from anticip_ros.perception.detectors.base import FAR, Detector, label
 
@@ -31,27 +32,37 @@ class Change(Detector):
         if self.change not in ("value", "any"):
             raise not_found("kind of change", self.change, ("value", "any"))
         self._value: Any = None
-        self._seen: set[str] = set()
+        self._seen: dict[str, str] = {}
 
     @property
     def events(self) -> tuple[str, ...]:
         return (self.name,) if self.change == "any" else ()
 
+    @property
+    def values(self) -> dict[str, str]:
+        return dict(self._seen)
+
     def start(self, value: Any, time: float) -> None:
         self._value = value
+        if self.change == "value":
+            text = label(value)
+            if len(self._seen) < self.most:
+                self._seen[text] = f"{self.name}/{text}"
+            self.state = text if text in self._seen else UNKNOWN
 
     def update(self, value: Any, time: float) -> str | None:
         if value == self._value:
             return None
-        self._value = value
+        self.start(value, time)
         if self.change == "any":
             return self.name
-        event = f"{self.name}/{label(value)}"
-        if event not in self._seen and len(self._seen) >= self.most:
-            self.shed += 1
-            return None
-        self._seen.add(event)
+        event = self._seen.get(label(value))
+        self.shed += event is None
         return event
+
+    def forget(self, value: Any) -> None:
+        """Take a value that is too fleeting to be a state."""
+        self._value, self.state = value, self.state and UNKNOWN
 
 
 @dataclass
@@ -127,6 +138,10 @@ class Number(Detector):
     def events(self) -> tuple[str, ...]:
         return self._jump.events
 
+    @property
+    def values(self) -> dict[str, str]:
+        return self._mode.values
+
     def update(self, value: Any, time: float) -> str | None:
         if abs(value) >= FAR:
             return None
@@ -136,10 +151,11 @@ class Number(Detector):
         # The last digit of a reading may flicker after a long time of standing still.
         self._jump.at_least = max(1.5 * self._is_whole, 0.02 * abs(value))
         jumped = self._jump.update(value, time)
-        if previous is None:
-            self._mode.start(value, time)
-            return None
         is_mode = self._is_whole and abs(value) < 100
+        if previous is None:
+            self._mode.start(value, time) if is_mode else self._mode.forget(value)
+            self.state = self._mode.state
+            return None
         if is_mode and gap > SPARSE_GAP:
             return self.expire(time)
         churn, self._count = self._churn, min(self._count + 1, MEMORY)
@@ -148,7 +164,8 @@ class Number(Detector):
             return None
         self.deadline = math.inf
         if not is_mode or churn > MOST_CHURN:
-            self._mode.start(value, time)
+            self._mode.forget(value)
+            self.state = self._mode.state
             return jumped if self._count >= WARM_UP or not self._is_whole else None
         if {value, previous} == {0, 1}:  # A flag, whose shortest pulse counts.
             return self.expire(time)
@@ -157,5 +174,5 @@ class Number(Detector):
 
     def expire(self, time: float) -> str | None:
         event = self._mode.update(self._value, time)
-        self.shed = self._mode.shed
+        self.shed, self.state = self._mode.shed, self._mode.state
         return event

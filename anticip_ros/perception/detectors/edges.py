@@ -37,13 +37,18 @@ class Edge(Detector):
         return tuple(dict.fromkeys(filter(None, self._names)))
 
     @property
-    def states(self) -> tuple[str, ...]:
-        return self.events if len(self.events) == 2 else ()
+    def values(self) -> dict[str, str]:
+        if self.edge == "both":
+            return {}
+        # "True" is always the state that the entry is named after.
+        return {"false": self.ends, "true": self.name}
 
     def start(self, value: Any, time: float) -> None:
-        self._state = bool(value)
+        self._set(bool(value))
 
     def update(self, value: Any, time: float) -> str | None:
+        if not self.state:
+            self._set(self._state)
         if bool(value) == self._state:
             self.deadline = math.inf
         elif not self.dwell:
@@ -53,8 +58,13 @@ class Edge(Detector):
         return None
 
     def expire(self, time: float) -> str | None:
-        self._state = not self._state
+        self._set(not self._state)
         return self._names[self._state] or None
+
+    def _set(self, state: bool) -> None:
+        self._state = state
+        if self.edge != "both":
+            self.state = "true" if state == (self.edge == "rising") else "false"
 
 
 @dataclass

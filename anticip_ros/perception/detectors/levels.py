@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from anticip_ros.core.variables import UNKNOWN
 from anticip_ros.errors import InputError
 from anticip_ros.perception.detectors.base import FAR, Detector
 from anticip_ros.perception.detectors.noise import Noise
@@ -16,7 +17,7 @@ EVIDENCE = 6.0
 MOST_NOISE = 1.5
 """In hystereses. Past it, the edges move away from rest to make room."""
 NOISE_REACH = 4.0
-"""Hystereses into an endless band of rest in which noise is learned. Far ranges flicker."""
+"""Within so many hystereses of the edges, noise can make an event. Far ranges flicker."""
 
 
 @dataclass
@@ -27,20 +28,22 @@ class Levels(Detector):
     dwell: float = 0.0
     denoise: bool = False
 
-    def _arrange(self, names: list[str], edges: list[float], rest: int) -> None:
+    def _arrange(self, values: list[str], names: list[str], edges: list[float], rest: int) -> None:
+        """Each band has a value, and the name of its event. `rest` is the index of one."""
         self.refuse_negative("hysteresis", "dwell")
         if self.denoise and not self.hysteresis:
             raise InputError("`denoise` needs a `hysteresis` above 0. Add one.")
-        self._names, self._edges, self._rest = names, edges, rest
+        self._values, self._names, self._edges, self._rest = values, names, edges, rest
         self._band: int | None = None
         self._target = rest
         self._low, self._high = math.inf, -math.inf
         self._place_edges(0.0, 0.0)
         if self.denoise:
             reach = NOISE_REACH * self.hysteresis
-            low = edges[0] - reach if rest == 0 else -FAR / 2
-            high = edges[-1] + reach if rest == len(edges) else FAR / 2
-            self._noise = Noise(low, high, self.hysteresis)
+            near = edges[0] - reach, edges[-1] + reach
+            usable = near[0] if rest == 0 else -FAR / 2, near[1] if rest == len(edges) else FAR / 2
+            self._noise = Noise(near, usable, self.hysteresis)
+            self._samples_beyond = 0
             self._excess = self._calm = 0.0
             self._since = self._last_time = math.inf
             self.update = self._update_noisy  # type: ignore[method-assign]
@@ -50,8 +53,12 @@ class Levels(Detector):
         return tuple(filter(None, self._names))
 
     @property
-    def states(self) -> tuple[str, ...]:
-        return self.events if all(self._names) else ()
+    def values(self) -> dict[str, str]:
+        return dict(zip(self._values, self._names, strict=True))
+
+    @property
+    def rest_value(self) -> str:
+        return self._values[self._rest]
 
     def update(self, value: Any, time: float) -> str | None:
         if self._low <= value <= self._high:
@@ -79,7 +86,11 @@ class Levels(Detector):
         return self._enter(self._target)
 
     def _update_noisy(self, value: Any, time: float) -> str | None:
-        """Page's cumulative sum: a clear step counts at once, a doubtful one as it adds up."""
+        """Page's cumulative sum: a clear step counts at once, a doubtful one as it adds up.
+
+        The change is dated from when the sum left zero. With a `dwell` it takes two samples,
+        however far apart they are, since one alone may be a spike.
+        """
         noise = self._noise
         if not -FAR < value < FAR:
             value = math.copysign(FAR, value)
@@ -98,14 +109,20 @@ class Levels(Detector):
         self._enter(self._band)
         needed = EVIDENCE * noise.sigma**2 / (self.hysteresis + push)
         most = 1.01 * needed + 1e-9  # Any more, and one wild sample would be remembered for long.
-        over = min(max(0.0, max(self._excess, 0.0) + value - self._high), most)
-        under = max(min(0.0, min(self._excess, 0.0) + value - self._low), -most)
+        step = 0.6 * most if self.dwell else most
+        over = min(max(0.0, max(self._excess, 0.0) + min(value - self._high, step)), most)
+        under = max(min(0.0, min(self._excess, 0.0) + max(value - self._low, -step)), -most)
         excess = under if value < self._low or not over else over
         if excess * self._excess <= 0:
             self._since = previous  # A sample stands for the time since the one before it.
+            self.onset, self._samples_beyond = time if excess else math.inf, 0
         self._excess = excess
         beyond = value > self._high if excess > 0 else value < self._low
-        if not beyond or abs(excess) <= needed or time - self._since < self.dwell:
+        self._samples_beyond += beyond
+        has_lasted = not self.dwell or (
+            time - self._since >= self.dwell and self._samples_beyond > 1
+        )
+        if not beyond or abs(excess) <= needed or not has_lasted:
             return None
         self._excess = 0.0
         # The evidence is for leaving this band: one noisy sample must not carry it past the next.
@@ -138,7 +155,7 @@ class Levels(Detector):
         return bisect_right(self._falling, value)
 
     def _enter(self, band: int) -> str | None:
-        self._band = band
+        self._band, self.state = band, self._values[band]
         self._low = self._falling[band - 1] if band else -math.inf
         self._high = self._rising[band] if band < len(self._edges) else math.inf
         return self._names[band] or None
@@ -159,9 +176,9 @@ class Threshold(Levels):
 
     def __post_init__(self) -> None:
         if self.above is not None and self.below is None:
-            self._arrange([self.ends, self.name], [self.above], rest=0)
+            self._arrange(["false", "true"], [self.ends, self.name], [self.above], rest=0)
         elif self.below is not None and self.above is None:
-            self._arrange([self.name, self.ends], [self.below], rest=1)
+            self._arrange(["true", "false"], [self.name, self.ends], [self.below], rest=1)
         else:
             raise InputError("give one of `above` and `below`. For both limits, use `bands`.")
 
@@ -188,7 +205,15 @@ class Bands(Levels):
             )
         if any(high - low <= self.hysteresis for low, high in pairwise(edges)):
             raise InputError("the edges of `bands` must rise, each by more than `hysteresis`.")
-        self._arrange(names, edges, rest=bisect_left(edges, 0.0))
+        self._arrange(_values_of(names), names, edges, rest=bisect_left(edges, 0.0))
+
+
+def _values_of(names: list[str]) -> list[str]:
+    """The band of the event `odom/forward` has the value "forward". Bands may share an event."""
+    values = [name.rpartition("/")[2] for name in names]
+    if len(set(values) - {"", UNKNOWN}) == len(values):
+        return values
+    return [name if name not in ("", UNKNOWN) else f"band_{i}" for i, name in enumerate(names)]
 
 
 @dataclass

@@ -1,31 +1,33 @@
 """How noisy a signal is, learned as it comes."""
 
 import math
-from statistics import median
+from statistics import fmean, median
 
 WARM_UP = 10
-RATE = 0.03
-BENDS_IN_A_STEP = 3
-BEND_PER_SIGMA = math.sqrt(6) * math.sqrt(2 / math.pi)
-"""The mean size of the second difference of white noise."""
+RATE, CATCH_UP_RATE = 0.015, 0.1
+JITTER_PER_SIGMA = 1 / math.sqrt(math.pi)
+"""The mean distance of a sample of white noise from the median of it and its two neighbours."""
+MOST_SPIKES = 0.35
+"""White noise leaves that median in two samples of three. Under this share, they are spikes."""
 
 
 class Noise:
-    """The standard deviation of a signal's noise, while it is about `low` to `high`.
+    """The standard deviation of a signal's noise, where it can make a false event.
 
-    It rests on second differences, which a ramp leaves alone. A few large ones in a row are a
-    step, and do not count.
+    It rests on what a median filter of three samples removes. That is nothing of a step, a ramp or
+    any motion that lasts two samples, however slow the sensor. Many sensors are noisier at speed,
+    so samples near the detector's edges count, and others only until there are such.
     """
 
-    def __init__(self, low: float, high: float, scale: float) -> None:
+    def __init__(self, near: tuple[float, float], usable: tuple[float, float], scale: float):
         """`scale` is a size of noise that begins to matter."""
-        self.low, self.high = low, high
         self.sigma = 0.0
-        self._outliers = 0
-        self._rate = RATE
         self.level = math.nan
         """Where the signal began, once that is known."""
-        self._floor = scale / 2
+        self._near, self._usable, self._floor = near, usable, scale / 2
+        self._samples_near = 0
+        self._spikes = 0.0
+        self._rate = RATE
         self._last = self._before = math.nan
         self._first: list[float] | None = []
 
@@ -34,35 +36,42 @@ class Noise:
         return self.level == self.level
 
     def update(self, value: float) -> None:
+        before, last = self._before, self._last
+        self._before, self._last = last, value
         if self._first is not None:
             self._warm_up(self._first, value)
-        if not self.low < value < self.high and not self._is_near(value, self.sigma):
-            value = math.nan
-        bend = abs(value - 2 * self._last + self._before) / BEND_PER_SIGMA
-        self._before, self._last = self._last, value
-        cap = 3.5 * self.sigma + self._floor
-        if bend < cap:
-            self._outliers = 0
-            self.sigma += self._rate * (bend - self.sigma)
+            return
+        low, high = (before, value) if before < value else (value, before)
+        middle = low if last < low else high if last > high else last
+        sigma = self.sigma
+        if self._near[0] - 3 * sigma < middle < self._near[1] + 3 * sigma:
+            self._samples_near += 1
+        elif self._samples_near >= WARM_UP or not self._is_usable(middle, sigma):
+            return
+        jitter, cap = abs(last - middle) / JITTER_PER_SIGMA, 5 * sigma + self._floor
+        self._spikes += 0.2 * ((jitter >= cap) - self._spikes)
+        if jitter < cap:
+            self.sigma += self._rate * (jitter - sigma)
             if self._rate > RATE:  # A plain mean at first, so that the first guess soon fades.
                 self._rate /= 1 + self._rate
-        elif bend >= cap:
-            self._outliers += 1
-            if self._outliers > BENDS_IN_A_STEP:
-                self.sigma += RATE * (cap - self.sigma)
+        elif self._spikes > MOST_SPIKES:
+            self.sigma += CATCH_UP_RATE * (cap - sigma)
 
-    def _is_near(self, value: float, sigma: float) -> bool:
-        return self.low - 4 * sigma < value < self.high + 4 * sigma
+    def _is_usable(self, value: float, sigma: float) -> bool:
+        return self._usable[0] - 4 * sigma < value < self._usable[1] + 4 * sigma
 
     def _warm_up(self, first: list[float], value: float) -> None:
         first.append(value)
         if len(first) == 2 and abs(first[0] - first[1]) < self._floor * 1e-3:
             self.level = first[0]  # No noise to speak of, so there is no need to wait.
         if len(first) == WARM_UP:
-            triples = zip(first, first[1:], first[2:], strict=False)
-            # Generous, since it rests on few samples.
-            sigma = median(abs(a - 2 * b + c) for a, b, c in triples)
-            self.level = median(first)
-            is_noise = sigma < 1000 * self._floor and self._is_near(self.level, sigma / 2)
+            triples = list(zip(first, first[1:], first[2:], strict=False))
+            # Both are generous, since they rest on few samples. Motion inflates only the first,
+            # and a spike only the second.
+            bends = median(abs(a - 2 * b + c) for a, b, c in triples)
+            jitter = fmean(abs(b - median((a, b, c))) for a, b, c in triples) / JITTER_PER_SIGMA
+            sigma = min(bends, 3 * jitter)
+            self.level = median(first[-5:])
+            is_noise = sigma < 1000 * self._floor and self._is_usable(self.level, sigma / 2)
             self.sigma = sigma if is_noise else 0.0
             self._first, self._rate = None, 1 / WARM_UP

@@ -65,18 +65,22 @@ class Silence(Detector):
     def events(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.name, self.ends)))
 
+    @property
+    def values(self) -> dict[str, str]:
+        return {"false": self.ends, "true": self.name}
+
     def update(self, value: Any, time: float) -> str | None:
         if self._to_learn or time - self._last > self._longest:
             self._learn(time - self._last)
         self._last = time
-        self.deadline = time + self._limit
+        self.deadline, self.state = time + self._limit, "false"
         if self._silent:
             self._silent = False
             return self.ends or None
         return None
 
     def expire(self, time: float) -> str | None:
-        self._silent = True
+        self._silent, self.state = True, "true"
         return self.name
 
     def _learn(self, gap: float) -> None:
@@ -118,14 +122,19 @@ class Released(Detector):
     def __post_init__(self) -> None:
         self._release_at = math.inf
         self.inner.start(0, -math.inf)
+        self.state = self.inner.state
 
     @property
     def events(self) -> tuple[str, ...]:
         return self.inner.events
 
     @property
-    def states(self) -> tuple[str, ...]:
-        return self.inner.states
+    def values(self) -> dict[str, str]:
+        return self.inner.values
+
+    @property
+    def rest_value(self) -> str:
+        return self.inner.rest_value
 
     def update(self, value: Any, time: float) -> str | None:
         self._release_at = time + self.release_after
@@ -140,4 +149,5 @@ class Released(Detector):
 
     def _passed_on(self, event: str | None) -> str | None:
         self.deadline, self.shed = min(self._release_at, self.inner.deadline), self.inner.shed
+        self.state = self.inner.state
         return event

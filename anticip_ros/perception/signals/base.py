@@ -13,6 +13,14 @@ class Signal(ABC):
 
     types: ClassVar[tuple[str, ...]]
     """The message types that it reads, without their package."""
+    unit: ClassVar[str] = ""
+    quantity: ClassVar[str] = ""
+    """As in `Variable`."""
+
+    @classmethod
+    def path(cls, message: Any) -> str:
+        """The field that it reads in this message, or else its own name."""
+        return cls.__name__.lower()
 
     @abstractmethod
     def read(self, message: Any) -> Any:

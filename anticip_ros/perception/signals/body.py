@@ -24,11 +24,20 @@ def _inner(message: Any, name: str) -> Any:
     return message
 
 
+def _twist_path(message: Any, axis: str) -> str:
+    return f"twist.{_twist_path(message.twist, axis)}" if hasattr(message, "twist") else axis
+
+
 @dataclass
 class Speed(Signal):
-    """Forward velocity in m/s."""
+    """Forward velocity."""
 
     types = TWIST_TYPES
+    unit, quantity = "m/s", "speed"
+
+    @classmethod
+    def path(cls, message: Any) -> str:
+        return _twist_path(message, "linear.x")
 
     def read(self, message: Any) -> float | None:
         return _known(_inner(message, "twist").linear.x)
@@ -36,9 +45,14 @@ class Speed(Signal):
 
 @dataclass
 class Turn(Signal):
-    """Turn rate in rad/s, positive to the left."""
+    """Turn rate, positive to the left."""
 
     types = TWIST_TYPES
+    unit, quantity = "rad/s", "turn"
+
+    @classmethod
+    def path(cls, message: Any) -> str:
+        return _twist_path(message, "angular.z")
 
     def read(self, message: Any) -> float | None:
         return _known(_inner(message, "twist").angular.z)
@@ -51,6 +65,7 @@ class Distance(Signal):
     to: tuple[float, ...] = ()
 
     types = ("Odometry", "Pose", "PoseStamped", "PoseWithCovarianceStamped")
+    unit, quantity = "m", "distance"
 
     def __post_init__(self) -> None:
         self.require_length("to", 2, 3, example="a point in metres, such as [1.0, -0.5]")
@@ -65,6 +80,7 @@ class Shock(Signal):
     """How far the acceleration is from its recent mean, in m/s^2, so gravity does not count."""
 
     types = ("Imu",)
+    unit = "m/s^2"
 
     def __post_init__(self) -> None:
         self._x = self._y = self._z = math.nan
@@ -107,6 +123,8 @@ class Upright(Signal):
 class Turning(Upright):
     """The gyro's rate about the vertical in rad/s, positive to the left, however it is mounted."""
 
+    unit, quantity = "rad/s", "turn"
+
     def read(self, message: Any) -> float | None:
         if not self.up:
             gravity = message.linear_acceleration
@@ -119,6 +137,8 @@ class Turning(Upright):
 @dataclass
 class Tilt(Upright):
     """Degrees from upright. Unknown where the IMU gives no orientation."""
+
+    unit = "deg"
 
     def read(self, message: Any) -> float | None:
         turn = message.orientation
@@ -157,6 +177,8 @@ class Position(Signal):
 class Velocity(Position):
     """A joint's velocity."""
 
+    quantity = "joint"
+
 
 @dataclass
 class Effort(Position):
@@ -168,6 +190,7 @@ class Force(Signal):
     """The size of the force in N."""
 
     types = ("Wrench", "WrenchStamped")
+    unit = "N"
 
     def read(self, message: Any) -> float | None:
         vector = getattr(_inner(message, "wrench"), type(self).__name__.lower())
@@ -177,6 +200,8 @@ class Force(Signal):
 @dataclass
 class Torque(Force):
     """The size of the torque in Nm."""
+
+    unit = "Nm"
 
 
 @dataclass

@@ -112,6 +112,8 @@ class Depth(Region):
 
     share: float = 0.02
 
+    unit, quantity = "m", "distance"
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if not 0 <= self.share <= 1:

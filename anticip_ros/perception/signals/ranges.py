@@ -28,6 +28,7 @@ class Range(Signal):
     beams: int = 1
 
     types = ("LaserScan", "Range")
+    unit, quantity = "m", "distance"
 
     def __post_init__(self) -> None:
         self.require_length("sector", 2, example="two angles in degrees, such as [-30, 30]")
@@ -113,6 +114,8 @@ class Nearest(Points):
     """The distance to the nearest point in a zone, or to the `points`-th nearest."""
 
     points: int = 1
+
+    unit, quantity = "m", "distance"
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -61,7 +61,7 @@ class Bag(ExitStack):
         if find_spec("rosbags") is None:  # rosdep does not install it.
             raise InputError(f"Reading the bag {path} needs rosbags: pip install rosbags.")
         self.path = Path(path)
-        self._warn = warn
+        self.warn = warn
         self._definitions = Definitions(msg_paths)
         try:
             self._containers = self._open()
@@ -99,7 +99,7 @@ class Bag(ExitStack):
         for decoder in decoders.values():
             self._report_undecodable(decoder)
         if any(container.goes_back for container in self._containers.values()):
-            self._warn(
+            self.warn(
                 f"{self.path}: time goes back in it. If the clock was reset while it was recorded,"
                 " messages from before and after are mixed up. Record a bag for each run."
             )
@@ -120,15 +120,15 @@ class Bag(ExitStack):
             listing = ", ".join(f"{topic} ({encoding})" for topic, encoding in foreign.items())
             if len(foreign) == len(self.topics):
                 raise InputError(f"{path} holds no ROS messages, only {listing}.")
-            self._warn(f"{path}: left out what is not a ROS message: {listing}.")
+            self.warn(f"{path}: left out what is not a ROS message: {listing}.")
             self.topics = {name: kind for name, kind in self.topics.items() if name not in foreign}
 
     def _open(self) -> dict[Path, Container]:
-        files, listed = storage_files(self.path, self._warn)
+        files, listed = storage_files(self.path, self.warn)
         containers = {}
         for file in files:
             if len(files) > 1 and not file.stat().st_size:
-                self._warn(f"{file} is empty. The bag's other files are read.")
+                self.warn(f"{file} is empty. The bag's other files are read.")
                 continue
             with naming(file):
                 containers[file] = container = open_container(file, self._scratch_folder)
@@ -136,7 +136,7 @@ class Bag(ExitStack):
                 if container.span is None and len(files) == 1:
                     raise InputError(f"{file} was cut short before its first whole message.")
                 first, last = container.span or (0, 0)
-                self._warn(
+                self.warn(
                     f"{file} was cut short. Reading the {(last - first) / 1e9:.1f} s that are"
                     f" whole, up to time {last / 1e9:.3f}."
                 )
@@ -158,7 +158,7 @@ class Bag(ExitStack):
                 " leave the topic out in the config."
             )
         if decoder.undecodable:
-            self._warn(
+            self.warn(
                 f"{self.path}: skipped {decoder.undecodable} of"
                 f" {decoder.undecodable + decoder.decoded} messages on {topic}, which do not"
                 f" decode as {type_name}."
