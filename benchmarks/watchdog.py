@@ -17,9 +17,9 @@ from pathlib import Path
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.perception.config import PerceptionConfig
 from anticip_ros.perception.perception import Perception
-from anticip_ros.storage.event_log import Episode
-from anticip_ros.storage.recordings import read_episodes
-from anticip_ros.watchdog import Alarm, Watchdog, alarms_in
+from anticip_ros.runtime.recorded import Checker, learn
+from anticip_ros.storage.recordings import Span, finished, read_episodes
+from anticip_ros.watchdog import Alarm
 from benchmarks.generated_robots import TYPES, Robot, messages
 
 LEARNING_SECONDS = 600
@@ -35,7 +35,7 @@ class Score:
     healthy_seconds: float = 0.0
 
     def add(self, watchdog, episode, fault=None, onset=None):
-        alarms = alarms_in(watchdog, episode)
+        alarms = watchdog.alarms_in(episode)
         healthy_until = onset if fault else episode.end
         self.healthy_seconds += healthy_until - episode.start
         self.false_alarms += [alarm for alarm in alarms if alarm.time < healthy_until]
@@ -70,18 +70,15 @@ class Score:
 def learned(episode):
     """The watchdog and the perception that `anticip check` has after `learn` on one recording."""
     model = Anticipator()
-    for event in episode.events:
-        model.observe(*event)
-    model.advance(episode.end)
-    return Watchdog(model), replace(PerceptionConfig(), steady=episode.steady)
+    learn(model, [episode])
+    return Checker(model), replace(PerceptionConfig(), steady=episode.steady)
 
 
 def perceived(config, robot, seed, seconds, *fault):
-    perception, events = Perception(config), []
+    perception, observations = Perception(config), []
     for topic, time, message in messages(robot, seed, seconds, *fault):
-        events += perception.feed(topic, TYPES[topic], message, time)
-    events += perception.flush()
-    return Episode("", events, seconds, perception.steady, 0.0)
+        observations += perception.observe(topic, TYPES[topic], message, time)
+    return finished(perception, observations, Span(0.0, seconds))
 
 
 def on_generated(seeds, healthy_seconds=1200, cases=3):

@@ -8,8 +8,8 @@ import sys
 from anticip_ros.cli.shared import add_recording_arguments, episodes_of
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.report.text import printable
-from anticip_ros.storage.checkpoint import as_learned, perception_of
-from anticip_ros.watchdog import Watchdog, alarms_in
+from anticip_ros.runtime.recorded import Checker
+from anticip_ros.storage.checkpoint import perception_of
 
 ALARMS_FOUND = 1
 
@@ -23,12 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     model = Anticipator.load(arguments.model)
-    watchdog, found = Watchdog(model), []
+    checker, found = Checker(model), []
     names: set[str] = set()
-    for recorded in episodes_of(arguments.inputs, perception_of(model), arguments):
-        episode = as_learned(model, recorded)
-        found += [(episode.name, alarm) for alarm in alarms_in(watchdog, episode)]
-        names.update(name for name, _ in episode.events)
+    for episode in episodes_of(arguments.inputs, perception_of(model), arguments):
+        found += [(episode.name, alarm) for alarm in checker.alarms_in(episode)]
+        names.update(model.setup.taught.get(name, name) for name, _ in episode.events)
     if arguments.json:
         alarms = [dataclasses.asdict(alarm) | {"episode": name} for name, alarm in found]
         print(json.dumps({"alarms": alarms}, indent=2))

@@ -3,16 +3,14 @@
 import argparse
 import dataclasses
 
-from anticip_ros.cli.shared import add_recording_arguments, progress_bar
+from anticip_ros.cli.shared import add_recording_arguments, episodes_of, progress_bar
 from anticip_ros.errors import InputError
+from anticip_ros.report.summary import counted, topic_summary
 from anticip_ros.report.text import printable
-from anticip_ros.runtime.pipeline import Pipeline
-from anticip_ros.storage.checkpoint import note_steady, perception_of, resumed
+from anticip_ros.runtime.recorded import learn
+from anticip_ros.storage.checkpoint import perception_of, resumed
 from anticip_ros.storage.config import load_config
 from anticip_ros.storage.model_file import check_can_save
-from anticip_ros.storage.recordings import read_episodes
-
-EVENTS_PER_UPDATE = 1000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,36 +31,22 @@ def run(arguments: argparse.Namespace) -> int:
     check_can_save(arguments.output, "anticipator")
     model = config.new_model() if arguments.start is None else resumed(arguments.start, config)
     model.declare(config.acting.actions, config.acting.rewards)
-    was_learning, model.learning = model.learning, True
     # Which topics are steady is learned too, so it must not shape the events that we learn from.
     perception = dataclasses.replace(perception_of(model), steady={})
-    events = episodes = 0
-    pipeline = Pipeline(model)
-    with progress_bar("Reading", "Learning") as progress:
-        for episode in read_episodes(
-            arguments.inputs,
-            perception,
-            arguments.msg,
-            arguments.jobs,
-            arguments.scheduler,
-            progress,
-        ):
-            pipeline.play(episode, lambda share: progress(share, 1))
-            events, episodes = events + len(episode.events), episodes + 1
-            note_steady(model, episode.steady)
+    episodes = list(episodes_of(arguments.inputs, perception, arguments))
+    events = sum(len(episode.events) for episode in episodes)
     if not events:
         raise InputError(
             f"There are no events in {', '.join(arguments.inputs)}, so no model was written."
             " For a bag, `anticip init` writes a config in which to say what is an event."
         )
-    model.learning = was_learning
+    with progress_bar("Learning") as progress:
+        learn(model, episodes, progress)
     model.save(arguments.output)
     print(
-        f"{printable(arguments.output)}: {_counted(len(model.links()), 'link')} after"
-        f" {_counted(events, 'event')} in {_counted(episodes, 'episode')}."
+        f"{printable(arguments.output)}: {counted(len(model.links()), 'link')} after"
+        f" {counted(events, 'event')} in {counted(len(episodes), 'episode')}."
     )
+    for line in topic_summary(model, episodes):
+        print(line)
     return 0
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

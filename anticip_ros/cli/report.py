@@ -8,9 +8,9 @@ from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.errors import InputError
 from anticip_ros.report.charts import timeline
 from anticip_ros.report.page import render_page
+from anticip_ros.runtime.recorded import Checker
 from anticip_ros.storage.atomic_write import replacing
-from anticip_ros.storage.checkpoint import as_learned, perception_of
-from anticip_ros.watchdog import Watchdog, alarms_in
+from anticip_ros.storage.checkpoint import perception_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,10 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     model = Anticipator.load(arguments.model)
     _refuse_other_than_a_page(Path(arguments.output))
-    recorded = episodes_of(arguments.inputs, perception_of(model), arguments)
-    episodes = (as_learned(model, each) for each in recorded)
-    watchdog = Watchdog(model)
-    timelines = [timeline(episode, alarms_in(watchdog, episode)) for episode in episodes]
+    checker = Checker(model)
+    timelines = [
+        timeline(episode, checker.alarms_in(episode), model.setup.taught)
+        for episode in episodes_of(arguments.inputs, perception_of(model), arguments)
+    ]
     page = render_page(model, Path(arguments.model).name, timelines)
     with replacing(arguments.output) as file:
         file.write(page.encode())

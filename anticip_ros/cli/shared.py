@@ -55,18 +55,18 @@ def episodes_of(
 
 
 @contextmanager
-def progress_bar(*descriptions: str) -> Iterator[Callable[..., None]]:
-    """Gives `update(share_done, bar=0)`, for a bar of each description, drawn on a terminal."""
+def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
+    """Gives `update(share_done)`, for a bar that is drawn on a terminal."""
     if not sys.stderr.isatty():
-        yield lambda share, bar=0: None
+        yield lambda share: None
         return
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
-        tasks = [bars.add_task(escape(description), total=1) for description in descriptions]
-        yield lambda share, bar=0: bars.update(tasks[bar], completed=share)
+        task = bars.add_task(escape(description), total=1)
+        yield lambda share: bars.update(task, completed=share)
 
 
 def positive(text: str) -> int:

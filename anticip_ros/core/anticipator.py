@@ -1,9 +1,9 @@
-"""The pipeline of Capdepuy, Polani and Nehaniv's figure 3, around either learning method."""
+"""The architecture of Capdepuy, Polani and Nehaniv's figure 3, around either learning method."""
 
-import copy
 import dataclasses
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from numbers import Real
 from os import PathLike
@@ -11,8 +11,8 @@ from types import MappingProxyType
 from typing import Any
 
 from anticip_ros.checks import checked_names
+from anticip_ros.codec import decode, encode, stored
 from anticip_ros.core.events import MAX_EVENT_TYPES, MAX_TIME, Event, check_name, checked_time
-from anticip_ros.core.journal import Journal
 from anticip_ros.core.method import Method
 from anticip_ros.core.results import CalibrationBin, DelayDistribution, Expectation, Link, Relation
 from anticip_ros.core.setup import Setup, Tries
@@ -24,6 +24,7 @@ from anticip_ros.storage.model_file import read_model, write_model
 METHODS = {"default": ("links", "DefaultMethod"), "paper": ("paper", "PaperMethod")}
 
 
+@stored("anticipator", "method_name method metadata setup tries _now _counts _has_changed")
 class Anticipator:
     """Learns online which events bring which, and when.
 
@@ -36,10 +37,7 @@ class Anticipator:
     """
 
     def __init__(self, method: str = "default", **settings: Any) -> None:
-        if not isinstance(method, str) or method not in METHODS:
-            raise not_found("method", method, METHODS)
-        folder, class_name = METHODS[method]
-        kind = getattr(import_module(f"anticip_ros.core.{folder}.method"), class_name)
+        kind = _method_class(method)
         known = [field.name for field in dataclasses.fields(kind.settings_type)]
         for name in settings:
             if name not in known:
@@ -49,9 +47,10 @@ class Anticipator:
         self.metadata: dict[str, Any] = {}
         """Your own JSON values, which are saved with the model."""
         self.setup, self.tries = Setup(), Tries()
-        self.journal = Journal()
         self._now = -math.inf
         self._counts: dict[str, int] = {}
+        self._has_changed = False
+        """Whether a state has changed at the present time."""
 
     def observe(self, event: str, time: float) -> tuple[Event, ...]:
         """Take in an event. Returns the omissions that fell due before it, and what it derives."""
@@ -59,13 +58,11 @@ class Anticipator:
             self._check_room([event])
         derived = self.advance(time)
         method, now = self.method, self._now
-        if method.learning:
-            self.journal.add(event, now)
-        else:
-            self.journal.break_off()
         self._counts[event] = self._counts.get(event, 0) + method.learning
         if (meaning := method.world.meanings.get(event)) and meaning.value:
             self._change_state(*meaning, is_event=True)
+        if method.outcomes.deadlines:
+            method.outcomes.arrive(event, now)
         if method.is_salient(event):
             derived += self._process(event, now, now)
         method.reflect()
@@ -132,18 +129,27 @@ class Anticipator:
         before = self.world.states.get(variable.name, "")
         if value != before or is_event:
             self.world.set(variable.name, value)
-            self.method.change_state(variable, before, self._now, is_event)
+            self._has_changed = True
+            self.method.change_state(variable, before, self._now)
+            for event in variable.events if self.method.outcomes.deadlines and not is_event else ():
+                if not self.world.can_happen(event):
+                    self.method.outcomes.cancel(event)
 
     def advance(self, time: float) -> tuple[Event, ...]:
         """Let time pass. Returns the omissions that fell due, and the sequences that they end."""
         if type(time) is not float or time < self._now or not -MAX_TIME <= time <= MAX_TIME:
             time = checked_time(time, self._now)  # The usual time is spared the call.
         derived: tuple[Event, ...] = ()
+        if time > self._now and self._has_changed:
+            self._has_changed = False
+            self.method.end_instant()
         while omission := self.method.omissions.pop_due(time):
             self.method.pass_time(omission.time)
             derived += (omission, *self._process(omission.name, omission.time, omission.time))
         self._now = time
         self.method.pass_time(time)
+        if self.method.outcomes.deadlines:
+            self.method.outcomes.pass_time(time)
         return derived
 
     def _process(self, event: str, time: float, remembered_at: float) -> tuple[Event, ...]:
@@ -160,12 +166,29 @@ class Anticipator:
 
     def new_episode(self) -> None:
         """Forget what is pending and keep what is learned. Time may start anywhere again."""
+        if self._has_changed:
+            self._has_changed = False
+            self.method.end_instant()
         self.method.new_episode()
         self.method.memory.clear()
         self.world.new_episode()
         self.method.omissions.clear()
-        self.journal.break_off()
+        self.method.outcomes.clear()
         self._now = -math.inf
+
+    @contextmanager
+    def pooling(self) -> Iterator[None]:
+        """Learn the episodes that are given within as samples of one world, which count alike.
+
+        Outside it, recent trials count most, so that the model follows a world that changes.
+        """
+        self.method.set_pooling(True)
+        try:
+            yield
+            self.new_episode()
+            self.method.fit_pooled()
+        finally:
+            self.method.set_pooling(False)
 
     def probability(self, event: str, within: float) -> float:
         """The chance of at least one `event` in (now, now + within]; 0 for a name never seen."""
@@ -244,6 +267,7 @@ class Anticipator:
 
     def save(self, path: str | PathLike[str]) -> None:
         write_model(path, "anticipator", self.state())
+        self.method.restart_work()  # As the loaded model will, so that both go on alike.
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Anticipator":
@@ -252,43 +276,12 @@ class Anticipator:
 
     def state(self) -> dict[str, Any]:
         """A snapshot that another thread can write while this model goes on learning."""
-        method = self.method
-        return {
-            "method": self.method_name,
-            "settings": dataclasses.asdict(method.settings),
-            "metadata": copy.deepcopy(self.metadata),
-            "setup": dataclasses.asdict(self.setup),
-            "tries": dataclasses.asdict(self.tries),
-            "now": self._now,
-            "counts": dict(self._counts),
-            "learning": method.learning,
-            "actions": sorted(method.actions),
-            "rewarded": sorted(method.rewarded),
-            "memory": method.memory.state(),
-            "sequences": method.sequences.state(),
-            "omissions": method.omissions.state(),
-            "learned": method.state(),
-            "journal": self.journal.state(),
-        }
+        return dict(encode(self))
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Anticipator":
-        model = cls(state["method"], **state["settings"])
-        model.metadata, model._now, model._counts = state["metadata"], state["now"], state["counts"]
-        model.learning = state["learning"]
-        old = model.metadata
-        if "setup" in state:
-            model.setup, model.tries = Setup(**state["setup"]), Tries(**state["tries"])
-        else:
-            model.setup = Setup(old.get("perception", {}), old.get("taught", {}))
-            model.tries = Tries(old.get("tries", {}), old.get("restarts", {}))
-        model.method.actions, model.method.rewarded = set(state["actions"]), set(state["rewarded"])
-        model.method.memory.restore(state["memory"])
-        model.method.sequences.restore(state["sequences"])
-        model.method.omissions.restore(state["omissions"])
-        model.method.restore(state["learned"])
-        if "journal" in state:  # The first models had none.
-            model.journal.restore(state["journal"])
+        _method_class(state["method_name"])  # Its parts are known once it has been imported.
+        model: Anticipator = decode(state)
         return model
 
     def _check_variable(self, variable: Variable) -> None:
@@ -316,6 +309,13 @@ class Anticipator:
                         " Keep values such as counters and ids out of event names."
                     )
                 taken += 1
+
+
+def _method_class(name: str) -> Any:
+    if not isinstance(name, str) or name not in METHODS:
+        raise not_found("method", name, METHODS)
+    folder, class_name = METHODS[name]
+    return getattr(import_module(f"anticip_ros.core.{folder}.method"), class_name)
 
 
 def _text(name: str) -> str:

@@ -1,9 +1,11 @@
 """Short-term memory: the last occurrence of each event in this episode."""
 
 from dataclasses import dataclass
-from typing import Any
+
+from anticip_ros.codec import stored
 
 
+@stored("trace")
 @dataclass(slots=True)
 class Trace:
     time: float
@@ -11,6 +13,7 @@ class Trace:
     """Tells which of two events at the same time came first."""
 
 
+@stored("memory", "traces _stored")
 class ShortTermMemory:
     def __init__(self) -> None:
         self.traces: dict[str, Trace] = {}
@@ -28,11 +31,3 @@ class ShortTermMemory:
 
     def clear(self) -> None:
         self.traces.clear()
-
-    def state(self) -> dict[str, Any]:
-        traces = {name: (trace.time, trace.order) for name, trace in self.traces.items()}
-        return {"traces": traces, "stored": self._stored}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self.traces = {name: Trace(*trace) for name, trace in state["traces"].items()}
-        self._stored = state["stored"]

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from anticip_ros.core.events import MAX_EVENT_TYPES, missed_event
 from anticip_ros.core.memory import ShortTermMemory
 from anticip_ros.core.omissions import Omissions
+from anticip_ros.core.outcomes import Outcomes, Prediction
 from anticip_ros.core.results import (
     CalibrationBin,
     DelayDistribution,
@@ -13,17 +14,22 @@ from anticip_ros.core.results import (
     Link,
     Relation,
     Rule,
+    TrackRecord,
 )
 from anticip_ros.core.sequences import Sequences
 from anticip_ros.core.variables import Variable
 from anticip_ros.core.world import World
 
+SHARED = "settings world memory sequences omissions learning actions rewarded"
+"""The attributes of `Method` that a model file holds."""
+
 
 class Method(ABC):
     """The internal model of the paper's figure 3.
 
-    A method reads `memory`, adds and removes `sequences`, and sets and settles the deadlines in
-    `omissions`. The pipeline fills the memory, derives the events, and saves all three.
+    A method reads `world` and `memory`, adds and removes `sequences`, sets and settles the
+    deadlines in `omissions`, and opens its trials in `outcomes`. The `Anticipator` fills the first
+    two, and derives events from the next two.
     """
 
     settings_type: ClassVar[type[Any]]
@@ -34,6 +40,7 @@ class Method(ABC):
     def __init__(self, settings: Any) -> None:
         self.settings = settings
         self.world = World()
+        self.outcomes = Outcomes(self.world)
         self.memory = ShortTermMemory()
         self.sequences = Sequences(self.memory)
         self.omissions = Omissions()
@@ -41,6 +48,10 @@ class Method(ABC):
         """While false, what is pending is still followed, and nothing is learned."""
         self.actions: set[str] = set()
         self.rewarded: set[str] = set()
+
+    def rebuild(self) -> None:
+        self.outcomes = Outcomes(self.world)
+        self.restart_work()
 
     @abstractmethod
     def is_salient(self, event: str) -> bool:
@@ -51,9 +62,12 @@ class Method(ABC):
         """Take in an event. Short-term memory still holds its previous occurrence."""
 
     def change_state(  # noqa: B027
-        self, variable: Variable, before: str, time: float, is_event: bool
+        self, variable: Variable, before: str, time: float
     ) -> None:
         """A state in `world` has a new value. If that is an event, `learn` is called next."""
+
+    def end_instant(self) -> None:  # noqa: B027
+        """Time moves on, so every state that changed together with the last one has done so."""
 
     def reflect(self) -> None:  # noqa: B027
         """Called once an observed event and all that it derives are in memory."""
@@ -77,6 +91,25 @@ class Method(ABC):
                 )
             )
         return rules
+
+    def track_records(self, patience: float, most_trials: int | None) -> list[TrackRecord]:
+        """An effect that is up to `patience` seconds late counts as having come."""
+        return []
+
+    def withhold(self, prediction: Prediction) -> None:  # noqa: B027
+        """This trial went wrong through a fault, and is not to be learned from."""
+
+    def forget_trials(self, effect: str) -> None:  # noqa: B027
+        """The effect now comes otherwise, so what it did before no longer counts."""
+
+    def set_pooling(self, is_pooling: bool) -> None:  # noqa: B027
+        """While it is on, all that comes is of one world, and is kept to be fitted together."""
+
+    def fit_pooled(self) -> None:  # noqa: B027
+        """Called after the last of the pooled episodes has ended."""
+
+    def restart_work(self) -> None:  # noqa: B027
+        """Plan any deferred work afresh, from nothing but what a model file holds."""
 
     def calibration(self) -> list[CalibrationBin]:
         return []
@@ -110,10 +143,3 @@ class Method(ABC):
 
     @abstractmethod
     def delay_distribution(self, cause: str, effect: str) -> DelayDistribution | None: ...
-
-    @abstractmethod
-    def state(self) -> dict[str, Any]:
-        """A snapshot, in JSON values and numpy arrays, that later learning leaves alone."""
-
-    @abstractmethod
-    def restore(self, state: dict[str, Any]) -> None: ...

@@ -1,22 +1,25 @@
 """The deadlines after which an expected event counts as missed."""
 
 import heapq
-from typing import Any
 
+from anticip_ros.codec import stored
 from anticip_ros.core.events import Event, missed
 
 
+@stored("omissions", "_awaited")
 class Omissions:
     def __init__(self) -> None:
         self._queue: list[tuple[float, str]] = []
         self._awaited: dict[str, list[float]] = {}
 
+    def rebuild(self) -> None:
+        self._queue = sorted(
+            (time, event) for event, times in self._awaited.items() for time in times
+        )
+
     def expect(self, event: str, deadline: float) -> None:
         heapq.heappush(self._queue, (deadline, event))
         self._awaited.setdefault(event, []).append(deadline)
-
-    def deadlines(self, event: str) -> list[float]:
-        return list(self._awaited.get(event, ()))
 
     def settle(self, event: str, deadline: float) -> bool:
         """Stop waiting for one occurrence, and say whether it was still awaited."""
@@ -37,11 +40,3 @@ class Omissions:
     def clear(self) -> None:
         self._queue.clear()
         self._awaited.clear()
-
-    def state(self) -> dict[str, Any]:
-        return {event: list(deadlines) for event, deadlines in self._awaited.items()}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        for event, deadlines in state.items():
-            for deadline in deadlines:
-                self.expect(event, deadline)

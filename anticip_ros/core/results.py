@@ -56,6 +56,24 @@ class Rule(NamedTuple):
     """If the cause is a sequence, the window in which it has this effect."""
 
 
+class TrackRecord(NamedTuple):
+    """The finished trials of a link that began while its effect's state had one value."""
+
+    cause: str
+    effect: str
+    before: str
+    """That value. Empty if the effect is no state."""
+    delays: tuple[float, ...]
+    """Of those that brought the effect."""
+    misses: int
+    is_whole: bool
+    """False if there were earlier trials, which are no longer kept."""
+
+    @property
+    def trials(self) -> int:
+        return len(self.delays) + self.misses
+
+
 @dataclass(frozen=True, slots=True)
 class DelayDistribution:
     """When a link's effect comes, given that it does: `masses[i]` lies between two `edges`."""

@@ -1,13 +1,14 @@
 """The registered sequences, and which of them an event completes."""
 
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
-from typing import Any
+from dataclasses import dataclass
 
+from anticip_ros.codec import stored
 from anticip_ros.core.events import sequence
 from anticip_ros.core.memory import ShortTermMemory
 
 
+@stored("sequence")
 @dataclass(frozen=True, slots=True)
 class Sequence:
     """The first `second` that comes from `earliest` to `latest` seconds after a `first`."""
@@ -22,11 +23,17 @@ class Sequence:
         return sequence(self.first, self.second)
 
 
+@stored("sequences", "_memory _by_name")
 class Sequences:
     def __init__(self, memory: ShortTermMemory) -> None:
         self._memory = memory
         self._by_name: dict[str, Sequence] = {}
         self._by_ending: dict[str, dict[str, Sequence]] = {}
+
+    def rebuild(self) -> None:
+        self._by_ending = {}
+        for registered in list(self):
+            self.add(registered)
 
     def __iter__(self) -> Iterator[Sequence]:
         return iter(self._by_name.values())
@@ -54,10 +61,3 @@ class Sequences:
                 if candidate.earliest <= time - began <= candidate.latest:
                     completed.append((name, began))
         return completed
-
-    def state(self) -> list[Any]:
-        return [astuple(registered) for registered in self]
-
-    def restore(self, state: list[Any]) -> None:
-        for fields in state:
-            self.add(Sequence(*fields))

@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from anticip_ros.codec import stored
 
+
+@stored("setup")
 @dataclass
 class Setup:
     """How the robot's messages became the model's events. A config sets it."""
@@ -15,6 +18,7 @@ class Setup:
     has_seen_bags: bool = False
 
 
+@stored("tries")
 @dataclass
 class Tries:
     """What an agent has explored, so that a restarted robot does not try everything again."""

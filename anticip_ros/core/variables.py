@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from anticip_ros.codec import stored
 from anticip_ros.core.events import Event
 
 UNKNOWN = "unknown"
@@ -16,6 +17,7 @@ Kind = Literal["event", "state", "signal"]
 Role = Literal["measurement", "command", "liveness"]
 
 
+@stored("variable")
 @dataclass(frozen=True, slots=True)
 class Variable:
     """All that anything after perception knows about a name."""

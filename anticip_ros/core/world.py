@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+from anticip_ros.codec import stored
 from anticip_ros.core.variables import UNDECLARED, UNKNOWN, Meaning, Variable
 
 
+@stored("world", "variables signals states last_known readings")
 class World:
     """
     >>> world = World()
@@ -25,6 +27,11 @@ class World:
         """The latest sample of each signal in this episode."""
         self.meanings: dict[str, Meaning] = {}
         """By the name of an event."""
+
+    def rebuild(self) -> None:
+        self.meanings = {}
+        for variable in self.variables.values():
+            self._index(variable)
 
     def declare(self, variable: Variable) -> None:
         """A variable keeps the values that it had before, and the longer of two periods."""

@@ -9,6 +9,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from anticip_ros.codec import stored
 from anticip_ros.episodes.arrays import Array
 
 STRANGENESS_EDGES = 2.0 ** np.arange(-4, 3)
@@ -25,15 +26,16 @@ def situations(strangeness: Array, standing: Array) -> Array:
     return np.asarray(STANDINGS * np.searchsorted(STRANGENESS_EDGES, strangeness) + standing)
 
 
+@stored("error calibration")
 @dataclass
-class Calibration:
+class ErrorCalibration:
     products: Array
     """[situations, steps, corrections, corrections + 1]: normal equations for their weights."""
     ratios: Array
     """[situations, steps, bins]: a histogram of errors, as multiples of the expected scale."""
 
     @classmethod
-    def empty(cls, horizon: int) -> "Calibration":
+    def empty(cls, horizon: int) -> "ErrorCalibration":
         return cls(
             np.zeros((SITUATIONS, horizon, CORRECTIONS, CORRECTIONS + 1)),
             np.zeros((SITUATIONS, horizon, len(RATIO_EDGES) - 1)),

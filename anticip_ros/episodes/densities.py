@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from anticip_ros.codec import stored
 from anticip_ros.episodes.arrays import Array, squared_distances
 from anticip_ros.episodes.linear import FINEST, LinearModel
 
@@ -63,6 +64,7 @@ class Evidence:
         return cls(np.column_stack(marginal), np.column_stack(conditional))
 
 
+@stored("density mixtures")
 @dataclass
 class Mixtures:
     """How many frames each part has explained, lately. P(next) is the last conditional part."""

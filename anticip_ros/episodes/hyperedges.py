@@ -10,6 +10,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from anticip_ros.codec import stored
 from anticip_ros.episodes.arrays import Array
 from anticip_ros.episodes.neighbours import Index, Match
 
@@ -28,6 +29,7 @@ MEMORY = 100
 """An edge follows the mean of about this many samples, so that it can drift with a motion."""
 
 
+@stored("hyperedges")
 @dataclass
 class Hyperedges:
     """Each row joins the (joint, lag) vertices of a history to the frames that followed it."""

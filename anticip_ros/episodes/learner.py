@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from anticip_ros.codec import stored
 from anticip_ros.episodes.arrays import Array
-from anticip_ros.episodes.calibration import Calibration
+from anticip_ros.episodes.calibration import ErrorCalibration
 from anticip_ros.episodes.densities import Evidence, Mixtures
 from anticip_ros.episodes.hyperedges import Hyperedges
 from anticip_ros.episodes.linear import LinearModel, Moments
@@ -22,12 +22,13 @@ REVIEW_INTERVAL = 1500
 """The most samples between two fits of the linear model, and two trials of the order."""
 
 
+@stored("episode learner")
 @dataclass
 class Learner:
     edges: Hyperedges
     moments: Moments
     linear: LinearModel
-    calibration: Calibration
+    calibration: ErrorCalibration
     mixtures: Mixtures
     trials: OrderTrials | None
     remembered: Array
@@ -44,26 +45,13 @@ class Learner:
             edges=Hyperedges.of(pasts, futures, np.zeros(len(pasts)), 0),
             moments=moments,
             linear=LinearModel.fit(moments),
-            calibration=Calibration.empty(futures.shape[1]),
+            calibration=ErrorCalibration.empty(futures.shape[1]),
             mixtures=Mixtures.uninformed(),
             trials=OrderTrials(np.zeros(len(ORDERS))) if own_order else None,
             remembered=np.zeros((0, pasts.shape[2])),
             tickets=np.zeros(0),
             samples=len(pasts),
         )
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Learner":
-        parts: dict[str, Any] = {
-            "edges": Hyperedges,
-            "moments": Moments,
-            "linear": LinearModel,
-            "calibration": Calibration,
-            "mixtures": Mixtures,
-            "trials": OrderTrials,
-        }
-        built = {name: part(**state[name]) for name, part in parts.items() if state[name]}
-        return cls(**(state | built))
 
     @property
     def edge_order(self) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from anticip_ros.codec import stored
 from anticip_ros.episodes.arrays import Array, flat
 
 FINEST = 3.0**-6
@@ -13,6 +14,7 @@ SLIGHTEST_MOVE = 1e-9
 """A simulated joint at rest jitters by 1e-20. In such units, a real move overflows a float32."""
 
 
+@stored("moments")
 @dataclass
 class Moments:
     """The running mean and scatter of windows: a history and the frame that followed it."""
@@ -35,6 +37,7 @@ class Moments:
         self.count += len(windows)
 
 
+@stored("linear model")
 @dataclass
 class LinearModel:
     order: int

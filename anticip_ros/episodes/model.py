@@ -3,8 +3,6 @@ Stream of Episodes"."""
 
 import os
 from collections.abc import Iterator
-from copy import deepcopy
-from dataclasses import asdict
 from statistics import NormalDist
 from typing import Any
 
@@ -12,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anticip_ros.checks import checked_count, checked_number
+from anticip_ros.codec import decode, encode, stored
 from anticip_ros.episodes.arrays import Array, as_frames, check_history, windows
 from anticip_ros.episodes.glitches import without_glitches
 from anticip_ros.episodes.learner import Learner
 from anticip_ros.episodes.order import ORDERS
 from anticip_ros.episodes.predictor import Guess
-from anticip_ros.episodes.repertoire import Motion, Repertoire
+from anticip_ros.episodes.repertoire import Repertoire
 from anticip_ros.episodes.results import Estimate, Forecast, Lesson
 from anticip_ros.errors import InputError
 from anticip_ros.storage.model_file import read_model, write_model
@@ -34,6 +33,7 @@ LONGEST_NAME = 180
 """Of a motion. It leaves room for the rest of its event's name."""
 
 
+@stored("episode model", "_history _capacity episodes _origin metadata _repertoire _learner")
 class EpisodeModel:
     """Learns evenly sampled trajectories for life, in `capacity` hyperedges.
 
@@ -178,24 +178,11 @@ class EpisodeModel:
 
     def state(self) -> dict[str, Any]:
         """A snapshot, which another thread can save."""
-        return {
-            "history": self._history,
-            "capacity": self._capacity,
-            "episodes": self.episodes,
-            "origin": self._origin,
-            "metadata": deepcopy(self.metadata),
-            "repertoire": asdict(self._repertoire),
-            "learner": self._learner and asdict(self._learner),
-        }
+        return dict(encode(self))
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "EpisodeModel":
-        model = cls(state["history"], state["capacity"])
-        model.episodes, model.metadata = state["episodes"], state["metadata"]
-        model._origin = state["origin"]
-        motions = [Motion(**motion) for motion in state["repertoire"]["motions"]]
-        model._repertoire = Repertoire(motions, state["repertoire"]["named"])
-        model._learner = state["learner"] and Learner.from_state(state["learner"])
+        model: EpisodeModel = decode(state)
         return model
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from anticip_ros.codec import stored
 from anticip_ros.episodes.arrays import Array
 from anticip_ros.episodes.hyperedges import Hyperedges
 from anticip_ros.episodes.neighbours import Index
@@ -22,6 +23,7 @@ def bits_gained(errors: Array, baseline: Array, known: Array) -> Array:
     return np.asarray(0.5 * np.log2((other + 1e-2) / (own + 1e-2)))
 
 
+@stored("order trials")
 @dataclass
 class OrderTrials:
     gains: Array

@@ -6,7 +6,7 @@ import numpy as np
 
 from anticip_ros.episodes.alignment import aligned
 from anticip_ros.episodes.arrays import Array
-from anticip_ros.episodes.calibration import Calibration, situations
+from anticip_ros.episodes.calibration import ErrorCalibration, situations
 from anticip_ros.episodes.hyperedges import Hyperedges
 from anticip_ros.episodes.linear import LinearModel
 from anticip_ros.episodes.neighbours import Index, Match
@@ -36,7 +36,7 @@ class Predictor:
     """Valid until the edges change."""
 
     def __init__(
-        self, edges: Hyperedges, linear: LinearModel, calibration: Calibration, order: int
+        self, edges: Hyperedges, linear: LinearModel, calibration: ErrorCalibration, order: int
     ) -> None:
         self._edges, self._linear, self._order = edges, linear, order
         self._weights = calibration.weights()

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from anticip_ros.codec import stored
 from anticip_ros.episodes.arrays import Array
 
 MOST_MOTIONS = 64
@@ -19,6 +20,7 @@ MARGIN = 25
 """Frames of that stillness are kept, since a slow start hides in it."""
 
 
+@stored("motion")
 @dataclass
 class Motion:
     name: str
@@ -61,6 +63,7 @@ class Recognition:
     """Whether no other motion begins like this."""
 
 
+@stored("repertoire")
 @dataclass
 class Repertoire:
     motions: list[Motion] = field(default_factory=list)

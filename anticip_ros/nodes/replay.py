@@ -7,7 +7,6 @@ machine, each has exactly its recorded time, and the bag's commands never reach 
 import math
 import time
 
-from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.errors import InputError
 from anticip_ros.nodes.anticipation import AnticipationNode
 from anticip_ros.nodes.base import BaseNode
@@ -35,8 +34,15 @@ class Player(BaseNode):
         self._steady: dict[str, float] = {}
         """The steady sensors of the longest episode."""
 
-    def play(self, node: PerceptionNode, model: Anticipator) -> bool:
+    def play(self, node: PerceptionNode, learner: AnticipationNode) -> bool:
         """Returns whether it reached the end."""
+        with learner.model.pooling():
+            has_finished = self._play(node)
+        note_steady(learner.model, self._steady)
+        self.process.report()
+        return has_finished and not self.process.stopping
+
+    def _play(self, node: PerceptionNode) -> bool:
         perception = node.perception
         with Bag(self._path, [self._msg] if self._msg else []) as bag:
             due, last, has_ended = time.monotonic(), bag.start, False
@@ -60,9 +66,7 @@ class Player(BaseNode):
                 if moment >= self._next_beat:
                     self._next_beat = moment + BEAT
                     self.process.tick()
-        note_steady(model, self._steady)
-        self.process.report()
-        return not self.process.stopping
+        return True
 
     def _finish_episode(self, node: PerceptionNode, span: Span) -> None:
         start, end = span
@@ -96,7 +100,7 @@ def main() -> int:
     def work(process: Process) -> bool:
         player = Player(process)
         perception = PerceptionNode(process, discover=False)
-        finished = player.play(perception, AnticipationNode(process, live=False).model)
+        finished = player.play(perception, AnticipationNode(process, live=False))
         if finished:
             player.get_logger().info("Played to the end. Saving the model.")
         else:

@@ -167,6 +167,10 @@ class Perception:
         return tuple(rules[0].topic for rules in self._rules.values())
 
     @property
+    def heard(self) -> set[str]:
+        return {topic for topic, monitor in self._monitors.items() if monitor.count}
+
+    @property
     def shed(self) -> Counter[str]:
         """How many events each topic has lost because it keeps coming up with new names."""
         counts = self._shed.copy()
@@ -216,12 +220,12 @@ class Perception:
         if key in self._rules:
             return ""
         if not self.config.automatic:
-            return "no entry of the config names it"
+            return "as no entry of the config names it"
         if any(fnmatchcase(key, topic_key(pattern)) for pattern in self.config.ignore):
-            return "the config ignores it"
+            return "as the config says"
         if NOT_THE_WORLD.fullmatch(key):
-            return "ROS's own bookkeeping"
-        return "" if recipe_for(topic, type_name) else "its type has no events without a config"
+            return "as ROS's own bookkeeping"
+        return "" if recipe_for(topic, type_name) else "as its type needs an entry in a config"
 
     def _recipe(self, topic: str, type_name: str) -> Recipe | None:
         if topic_key(topic) in self._rules or self.reason_to_ignore(topic, type_name):

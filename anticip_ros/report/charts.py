@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -60,17 +60,18 @@ def delay_chart(link: Link, distribution: DelayDistribution) -> DelayChart:
     return DelayChart(f"M0 100{steps}V100z", first, last, (earliest, latest), typical)
 
 
-def timeline(episode: Episode, alarms: Sequence["Alarm"]) -> Timeline:
+def timeline(episode: Episode, alarms: Sequence["Alarm"], taught: Mapping[str, str]) -> Timeline:
     """A lane for each event: those of the alarms, and then the most frequent."""
     start = min((each[0].time for each in (episode.events, alarms) if each), default=episode.end)
     start = start if episode.start is None else min(start, episode.start)
     duration = episode.end - start
     scale = duration or 1.0
-    counts = Counter(event.name for event in episode.events)
+    events = [(taught.get(name, name), time) for name, time in episode.events]
+    counts = Counter(name for name, _ in events)
     names = [name for alarm in alarms for name in (alarm.event, alarm.cause) if name]
     names = list(dict.fromkeys([*names, *(name for name, _ in counts.most_common())]))
     ticks: dict[str, set[int]] = {name: set() for name in sorted(names[:MOST_LANES])}
-    for name, time in episode.events:
+    for name, time in events:
         if name in ticks:
             ticks[name].add(round((time - start) / scale * TIMELINE_COLUMNS))
     marks: dict[str, dict[float, Alarm]] = {name: {} for name in names}

@@ -1,35 +1,44 @@
-"""Keeps the watchdog's alarms standing until the robot is well again. It knows nothing of ROS."""
+"""Watches a running model, and keeps each alarm standing until the robot is well again."""
+
+from collections.abc import Callable
 
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.events import Event
+from anticip_ros.core.outcomes import Prediction
 from anticip_ros.runtime.reports import Health
-from anticip_ros.storage.checkpoint import perception_of
-from anticip_ros.watchdog import Alarm, Key, Watchdog
+from anticip_ros.watchdog.alarms import Alarm
+from anticip_ros.watchdog.monitor import Monitor, tolerance_of
+from anticip_ros.watchdog.watched_links import Pair
 
 TRIALS_TO_RECOVER = 3
 SURE = 0.98
 """A link with less confidence may only have been lucky so far, and must learn from a lone miss."""
 SHOWN_FOR = 10.0
 """Seconds for which an alarm is shown, if nothing will tell us that its fault is over."""
-REPLAYED_AT_ONCE = 500
-"""Events of the model's journal, in one update: some milliseconds of the robot's thread."""
+MOST_TRIALS = 256
+"""Of each link, in one update: it runs between two events of a live robot."""
 
 
-class FaultManager(Watchdog):
-    def __init__(self, model: Anticipator) -> None:
-        self._model = model
-        self._endings = {rule.name: rule.options.get("ends") for rule in perception_of(model).rules}
+class FaultManager(Monitor):
+    def __init__(
+        self, model: Anticipator, report: Callable[[Alarm], None] = lambda _: None
+    ) -> None:
+        super().__init__()
         self.faults: dict[str, Alarm] = {}
         """The latest alarm for each event that has not recovered."""
         self.held_back: set[str] = set()
         """The events whose failures are not to be learned."""
+        self.keeps_faults = True
+        """False while the robot breaks expectations on purpose, and must learn from that."""
         self.alarms = 0
+        self._model, self._report = model, report
         self._accepted: set[str] = set()
         self._fleeting: set[str] = set()
-        self._missing: dict[tuple[str, str], int] = {}
+        self._missing: dict[Pair, int] = {}
         self._on_time: dict[str, int] = {}
         self._ended: dict[str, None] = {}
-        super().__init__(model)
+        self.watch(model)
+        model.method.outcomes.listener = self
 
     def new_episode(self) -> None:
         """Perception may have started afresh, and then never says that a sensor is back."""
@@ -38,40 +47,62 @@ class FaultManager(Watchdog):
             self._end(name)
 
     def see(self, event: Event) -> None:
-        self._raise(self.observe(*event))
-        if self._on_time.get(event.name, 0) >= TRIALS_TO_RECOVER:
-            self._end(event.name)
-        for name in list(self._on_time):
-            if self._ending(name) == event.name:
+        """Call it before the model takes the event in."""
+        self.check_liveness(self._model, *event)
+        meaning = self._model.world.meaning(event.name)
+        if meaning.variable.role == "liveness" and meaning.is_rest:
+            for name in self._on_time.keys() & meaning.variable.events:
                 self._end(name)
 
-    def wait_until(self, time: float, keep_faults: bool) -> None:
-        self._raise(self.advance(max(time, self.now)))
-        if not keep_faults:
+    def pass_time(self, time: float) -> None:
+        if not self.keeps_faults:
             self.held_back.clear()
             self._missing.clear()
             self._fleeting.update(self.faults)
         for name, alarm in list(self.faults.items()):
-            endless = alarm.kind == "silent" and not self._ending(name)
-            if (endless or name in self._fleeting) and abs(time - alarm.time) > SHOWN_FOR:
+            has_no_end = alarm.kind == "silent" and not all(
+                self._model.world.meaning(name).variable.events
+            )
+            if (has_no_end or name in self._fleeting) and abs(time - alarm.time) > SHOWN_FOR:
                 self._end(name)
 
     def update(self) -> None:
         """Take up what the model has learned, but not the run of misses that may be a fault."""
         suspect = [pair for pair in self._missing if pair[1] not in self._accepted]
-        self.refresh(self._model, keep=suspect, most_events=REPLAYED_AT_ONCE)
+        self.watch(self._model, suspect, MOST_TRIALS)
 
-    def on_outcome(self, key: Key, delay: float | None) -> None:
-        cause, effect, _ = key
-        run = self._missing.pop((cause, effect), 0) + 1
-        if delay is None:
-            self._missing[cause, effect] = run
-            # The model would give a link up sooner than its run of misses makes an alarm.
-            if effect not in self._accepted and run >= max(2, self.misses_to_alarm(key) / 2):
-                self.held_back.add(effect)
-                self._on_time[effect] = 0
-        if effect in self._on_time:
-            self._on_time[effect] = 0 if delay is None else self._on_time[effect] + 1
+    def on_arrival(self, answered: list[Prediction], time: float) -> None:
+        effect = answered[0].effect
+        for prediction in answered:
+            if not prediction.is_overdue:
+                self._missing.pop((prediction.cause, effect), None)
+        if effect in self._on_time and not answered[0].is_overdue:
+            self._on_time[effect] += 1
+        super().on_arrival(answered, time)
+        if self._on_time.get(effect, 0) >= TRIALS_TO_RECOVER:
+            self._end(effect)
+
+    def on_miss(self, prediction: Prediction, time: float) -> None:
+        pair = prediction.cause, prediction.effect
+        self._missing[pair] = run = self._missing.get(pair, 0) + 1
+        # The model would give a link up sooner than its run of misses makes an alarm.
+        is_halfway = run >= max(2, tolerance_of(prediction).misses_to_alarm / 2)
+        if is_halfway and prediction.effect not in self._accepted:
+            self._hold_back(prediction.effect, prediction)
+        if prediction.effect in self._on_time:
+            self._on_time[prediction.effect] = 0
+        super().on_miss(prediction, time)
+
+    def on_alarm(self, alarm: Alarm, prediction: Prediction | None) -> None:
+        self._on_time[alarm.event] = 0
+        if alarm.event not in self._accepted:
+            if alarm.confidence >= SURE or alarm.kind == "silent" or alarm.event in self.faults:
+                self._hold_back(alarm.event, prediction)
+            self.faults[alarm.event] = alarm
+            self._fleeting.discard(alarm.event)
+            self._ended.pop(alarm.event, None)
+            self.alarms += 1
+            self._report(alarm)
 
     def accept(self) -> None:
         """Let the model learn what raised the alarms, and raise no more of them meanwhile."""
@@ -94,23 +125,11 @@ class FaultManager(Watchdog):
             *(_line(alarm) for alarm in self.faults.values()),
         ]
 
-    def _ending(self, name: str) -> str | None:
-        """The event that says that a silent sensor is back."""
-        if name.endswith("/silent") and name not in self._endings:
-            return f"{name.removesuffix('silent')}back"
-        alarm = self.faults.get(name)
-        return self._endings.get(name) if alarm and alarm.kind == "silent" else None
-
-    def _raise(self, alarms: list[Alarm]) -> None:
-        for alarm in alarms:
-            self._on_time[alarm.event] = 0
-            if alarm.event not in self._accepted:
-                if alarm.confidence >= SURE or alarm.kind == "silent" or alarm.event in self.faults:
-                    self.held_back.add(alarm.event)
-                self.faults[alarm.event] = alarm
-                self._fleeting.discard(alarm.event)
-                self._ended.pop(alarm.event, None)
-                self.alarms += 1
+    def _hold_back(self, effect: str, prediction: Prediction | None) -> None:
+        self.held_back.add(effect)
+        self._on_time[effect] = 0
+        if prediction and self.keeps_faults:
+            self._model.method.withhold(prediction)
 
     def _end(self, name: str) -> None:
         del self._on_time[name]

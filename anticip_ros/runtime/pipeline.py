@@ -6,12 +6,12 @@ A live robot, a replay, `anticip learn` and `anticip check` differ only in who c
 import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.events import Event
-from anticip_ros.core.variables import Declaration, Observation, Samples, State
+from anticip_ros.core.variables import UNKNOWN, Declaration, Observation, Samples, State
 from anticip_ros.decision.agent import Agent
 from anticip_ros.errors import InputError
 from anticip_ros.perception.conventions import conventional_variables
@@ -62,7 +62,7 @@ class Pipeline:
         self._set_learning()
         derived = self._measure_until(time) + self._learner.advance(time)
         if self.faults:
-            self.faults.wait_until(time, keep_faults=not self.learn_faults)
+            self.faults.pass_time(time)
         return derived
 
     def new_episode(self) -> None:
@@ -71,19 +71,17 @@ class Pipeline:
         if self.faults:
             self.faults.new_episode()
 
-    def play(self, episode: Episode, progress: Callable[[float], None] = lambda _: None) -> None:
-        """Take in a whole recording, on its own clock."""
+    def play(self, episode: Episode, progress: Callable[[int], None] = lambda count: None) -> None:
+        """Take in a whole recording, on its own clock. `progress` is told how far it has got."""
         self.new_episode()
         self.add_samples(episode.samples or {})
-        observations = episode.observations
+        # A name that does not fit would be lost to learning, but is of no interest to a check.
+        take = self._take if self.learning else self.take
         try:
-            if observations is None:
-                observations = [*episode.events]
-                self._declare_by_name({name for name, _ in episode.events})
-            for number, observation in enumerate(observations):
-                self._take(observation)
-                if not number % OBSERVATIONS_PER_UPDATE:
-                    progress(number / len(observations))
+            for count, observation in enumerate(episode.observations or self._of_log(episode)):
+                take(observation)
+                if not count % OBSERVATIONS_PER_UPDATE:
+                    progress(count)
             self.advance(episode.end)
         except InputError as error:
             raise InputError(f"{episode.name!r}: {error}") from error
@@ -111,7 +109,9 @@ class Pipeline:
         if name == BREAK:
             self._break_off(time)
             return ()
-        derived = self.advance(time)
+        # With nobody to test what falls due first, the model lets time pass by itself.
+        derived = self.advance(time) if self.faults or self._samples else ()
+        self._set_learning()
         if isinstance(observation, State):
             return derived + self._learner.set_state(name, observation.value, time, quietly=True)
         if action := self.model.setup.taught.get(name):
@@ -123,11 +123,9 @@ class Pipeline:
             name = action
         if self.faults:  # It sees the event first, so that what raises an alarm is not learned.
             self.faults.see(Event(name, time))
-        self._set_learning()
+            self._set_learning()
         derived += self._learner.observe(name, time)
         self.observed += 1
-        if self.faults:
-            self.faults.wait_until(time, keep_faults=not self.learn_faults)
         return derived
 
     def _break_off(self, time: float) -> None:
@@ -151,12 +149,22 @@ class Pipeline:
                 derived += self._learner.measure(name, value, max(sampled, self.model.now))
         return derived
 
-    def _declare_by_name(self, names: set[str]) -> None:
+    def _of_log(self, episode: Episode) -> Iterator[Observation]:
         """An event log declares nothing. What a bag has told the model is not second-guessed."""
-        known = self.model.world.meanings.keys()
-        guessed = conventional_variables(sorted(names.union(self.model.counts)))
-        self.model.declare(variables=[each for each in guessed if known.isdisjoint(each.events)])
+        names = dict.fromkeys(name for name, _ in episode.events)
+        world, start = self.model.world, episode.events[0].time if names else 0.0
+        for variable in conventional_variables([*self.model.counts, *names]):
+            if world.meanings.keys().isdisjoint(variable.events):
+                yield Declaration(variable.name, start, variable)
+        firsts = {each.variable.name: each for each in map(world.meaning, reversed(names))}
+        for name, first in firsts.items():
+            if first.is_state and first.variable.rest:
+                # If it first comes to rest, the log began in the middle of something.
+                yield State(name, start, UNKNOWN if first.is_rest else first.variable.rest)
+        yield from episode.events
 
     def _set_learning(self) -> None:
+        if self.faults:
+            self.faults.keeps_faults = not self.learn_faults
         self.model.learning = self.learning and not self.paused
         self._unsaved |= self.model.learning

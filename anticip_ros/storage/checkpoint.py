@@ -5,11 +5,9 @@ from collections.abc import Mapping
 from os import PathLike
 
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.core.events import Event
 from anticip_ros.errors import InputError
 from anticip_ros.perception.config import PerceptionConfig
 from anticip_ros.storage.config import Config, load_config
-from anticip_ros.storage.event_log import Episode
 
 
 def perception_of(model: Anticipator) -> PerceptionConfig:
@@ -25,14 +23,6 @@ def note_steady(model: Anticipator, steady: Mapping[str, float] | None) -> None:
         steady = {topic: max(earlier[topic], steady[topic]) for topic in earlier if topic in steady}
     model.setup.perception = dataclasses.replace(perception, steady=steady).to_json()
     model.setup.has_seen_bags = True
-
-
-def as_learned(model: Anticipator, episode: Episode) -> Episode:
-    """The episode with others' commands named as the actions that they teach this model."""
-    if not (taught := model.setup.taught):
-        return episode
-    events = [Event(taught.get(name, name), time) for name, time in episode.events]
-    return episode._replace(events=events)
 
 
 def resumed(path: str | PathLike[str], config: Config) -> Anticipator:

@@ -1,6 +1,6 @@
 """Event logs: CSV files with the columns `time` and `event`, and perhaps `episode`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -31,6 +31,8 @@ class Episode(NamedTuple):
     samples: Samples | None = None
     topics: Mapping[str, str] | None = None
     """Of a bag: all its topics, each with the reason if perception ignored it."""
+    heard: Collection[str] | None = None
+    """Those that perception got a message from."""
 
 
 def read_event_log(path: str | Path) -> list[Episode]:

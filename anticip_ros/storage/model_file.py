@@ -19,7 +19,7 @@ import numpy as np
 from anticip_ros.errors import InputError
 from anticip_ros.storage.atomic_write import SaveError, draft_of, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_MODEL_BYTES = 2**30
 """Of the file, and of its content once unpacked."""
 
@@ -71,7 +71,12 @@ def read_model(
             type_code, shape, offset = value[header["array_key"]]
             return np.frombuffer(arrays, type_code, math.prod(shape), offset).reshape(shape).copy()
 
-        return build(json.loads(archive.read(STATE), object_hook=put_back))
+        state = json.loads(archive.read(STATE), object_hook=put_back)
+        if header["format_version"] == 1:
+            from anticip_ros.storage.format_1 import migrated  # It needs the models, which need us.
+
+            state = migrated(kind, state)
+        return build(state)
     except Exception as error:  # `build` can fail in any way on a state that is not its own.
         raise InputError(
             f"Cannot read the model {path}: it is damaged ({error!r:.200})."

@@ -114,7 +114,16 @@ def finished(perception: Perception, observations: list[Observation], span: Span
     events = [each for each in observations if isinstance(each, Event)]
     end = max(span.end, observations[-1].time) if observations else span.end
     samples = perception.take_samples()
-    return Episode("", events, end, perception.steady, span.start, observations, samples)
+    return Episode(
+        "",
+        events,
+        end,
+        perception.steady,
+        span.start,
+        observations,
+        samples,
+        heard=perception.heard,
+    )
 
 
 def _perceive(

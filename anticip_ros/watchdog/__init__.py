@@ -1,9 +1,6 @@
-"""Tells when a robot stops doing what its model says that it does."""
+"""The outcomes of a model's predictions in, alarms out."""
 
 from anticip_ros.watchdog.alarms import Alarm
-from anticip_ros.watchdog.calibration import note_resolutions
-from anticip_ros.watchdog.recordings import alarms_in
-from anticip_ros.watchdog.rulebook import Key
 from anticip_ros.watchdog.watchdog import Watchdog
 
-__all__ = ["Alarm", "Key", "Watchdog", "alarms_in", "note_resolutions"]
+__all__ = ["Alarm", "Watchdog"]

@@ -1,19 +1,17 @@
-"""The watchdog as users and nodes see it: a judge that takes its rules from a model."""
+"""The watchdog for Python programs: a monitor on a frozen copy of a model."""
 
-import math
 from collections.abc import Collection
 
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.events import check_name, checked_time
+from anticip_ros.core.outcomes import Prediction, Window
 from anticip_ros.errors import InputError
 from anticip_ros.watchdog.alarms import Alarm
-from anticip_ros.watchdog.calibration import Calibration, note_change
-from anticip_ros.watchdog.judge import Judge
-from anticip_ros.watchdog.promises import Pair, Promises
-from anticip_ros.watchdog.rulebook import Key, Rulebook
+from anticip_ros.watchdog.monitor import Monitor
+from anticip_ros.watchdog.watched_links import Pair
 
 
-class Watchdog(Judge):
+class Watchdog(Monitor):
     """Holds a robot to the links that its model had when given. Watching changes no model.
 
     >>> model = Anticipator()
@@ -30,8 +28,10 @@ class Watchdog(Judge):
     def __init__(self, model: Anticipator) -> None:
         if not isinstance(model, Anticipator):
             raise InputError(f"Give an Anticipator, not {model!r:.60}. See Anticipator.load.")
-        super().__init__(Promises(Anticipator()), Rulebook({}, {}))
-        self._calibration: Calibration | None = None
+        super().__init__()
+        self._snapshots: list[Snapshot] = []
+        """The latest last. An earlier one stays while it has pairs or trials of its own."""
+        self._alarms: list[Alarm] = []
         self.refresh(model)
 
     def refresh(
@@ -39,44 +39,93 @@ class Watchdog(Judge):
     ) -> None:
         """Take the links that a model has now. What is pending is judged as before.
 
-        The (cause, effect) pairs in `keep` stay as they were. With `most_events`, a call replays
-        only so many events of the model's journal, and the old records serve until all are done.
+        The (cause, effect) pairs in `keep` stay as they were. `most_events` bounds the work, by
+        reading each tolerance from only so many of its effect's latest occurrences.
         """
-        promises, old = Promises(model), self._rulebook
-        if most_events is None or self._calibration is None:
-            self._calibration = Calibration(model, promises)
-        self._calibration.work(most_events)
-        if (records := self._calibration.records) is None:
-            records = old.records
-        else:
-            self._calibration = None
-        records = {key: record for key, record in records.items() if key[:2] not in keep}
-        records |= {key: record for key, record in old.records.items() if key[:2] in keep}
-        pairs = {key[:2]: promises.echoes[key[:2]] for key in records if key[:2] in promises.echoes}
-        pairs |= promises.linked | {pair: old.pairs[pair] for pair in keep if pair in old.pairs}
-        self._follow(promises, Rulebook(pairs, records))
-
-    def accept_change(self, model: Anticipator, effects: Collection[str]) -> None:
-        """These events now come otherwise: judge them by what the model learns from here on."""
-        note_change(model, effects)
-        old, self._calibration = self._rulebook, None
-        records = {key: record for key, record in old.records.items() if key[1] not in effects}
-        self._rulebook = Rulebook(old.pairs, records)
-
-    def misses_to_alarm(self, key: Key) -> float:
-        """How many misses in a row make an alarm; infinity for a pair that is not watched."""
-        is_watched = key[:2] in self._rulebook.pairs
-        return self._rulebook.norm(key).misses_to_alarm if is_watched else math.inf
-
-    def new_episode(self) -> None:
-        super().new_episode()
-        self.now = -math.inf
-        """The latest time of this episode."""
+        self.watch(model, keep, most_events)
+        new = Snapshot(model, self)
+        if self._snapshots:
+            new.take_over_from(self._snapshots[-1].model)
+        for old in self._snapshots:
+            old.pairs.intersection_update(keep)
+            new.pairs -= old.pairs
+        self._snapshots = [each for each in self._snapshots if each.is_needed] + [new]
 
     def observe(self, event: str, time: float) -> list[Alarm]:
+        """Take in an event. Returns the alarms up to its time."""
         check_name(event)
-        return super().observe(event, checked_time(time, self.now))
+        alarms = self.advance(time)
+        self.check_liveness(self._snapshots[-1].model, event, time)
+        for model in self._models():
+            if event in model.counts or event in model.world.meanings:  # No other name matters.
+                model.observe(event, time)
+        return alarms + self._take_alarms()
+
+    def set_state(
+        self, name: str, value: str, time: float, *, quietly: bool = False
+    ) -> list[Alarm]:
+        """As `Anticipator.set_state`. Returns the alarms up to that time."""
+        latest = self._snapshots[-1].model
+        event = latest.event_of_change(name, value)
+        alarms = self.advance(time)
+        if not quietly:
+            self.check_liveness(latest, event, time)
+        for model in self._models():
+            model.set_state(name, value, time, quietly=quietly)
+        return alarms + self._take_alarms()
+
+    def measure(self, name: str, value: float, time: float) -> list[Alarm]:
+        for model in self._models():
+            model.measure(name, value, time)
+        return self._take_alarms()
 
     def advance(self, time: float) -> list[Alarm]:
-        self.now = checked_time(time, self.now)
-        return super().advance(self.now)
+        """Let time pass. Returns the alarms for what has not come."""
+        time = checked_time(time, self._snapshots[-1].model.now)
+        for model in self._models():
+            model.advance(time)
+        return self._take_alarms()
+
+    def new_episode(self) -> None:
+        """Forget what is pending. Time may start anywhere again."""
+        super().new_episode()
+        for model in self._models():
+            model.new_episode()
+
+    def on_alarm(self, alarm: Alarm, prediction: Prediction | None) -> None:
+        self._alarms.append(alarm)
+
+    def _models(self) -> list[Anticipator]:
+        return [each.model for each in self._snapshots]
+
+    def _take_alarms(self) -> list[Alarm]:
+        alarms, self._alarms = self._alarms, []
+        return sorted(alarms, key=lambda alarm: alarm.time)
+
+
+class Snapshot:
+    """A copy of a model that learns nothing, and hands on the outcomes of some of its links."""
+
+    def __init__(self, model: Anticipator, monitor: Monitor) -> None:
+        self.model = Anticipator.from_state(model.state())
+        self.model.learning = False
+        self.model.new_episode()
+        self.model.method.outcomes.listener = self
+        self.pairs = set(monitor.links)
+        self._monitor = monitor
+        self.on_arrival, self.on_miss = monitor.on_arrival, monitor.on_miss
+
+    @property
+    def is_needed(self) -> bool:
+        return bool(self.pairs or self.model.method.outcomes.deadlines)
+
+    def take_over_from(self, other: Anticipator) -> None:
+        if other.now > self.model.now:
+            self.model.advance(other.now)
+        for name, value in other.world.states.items():
+            self.model.set_state(name, value, other.now, quietly=True)
+
+    def window(self, cause: str, effect: str, before: str) -> Window | None:
+        return (
+            self._monitor.window(cause, effect, before) if (cause, effect) in self.pairs else None
+        )

@@ -75,4 +75,4 @@ def test_a_configured_sensor_that_was_never_recorded_is_an_alarm(tmp_path, capsy
     anticip(capsys, "learn", healthy, "-c", config, "-o", tmp_path / "model")
     bag = record_standing(tmp_path / "bag", 0)
     status, output, _ = anticip(capsys, "check", tmp_path / "model", bag)
-    assert (status, "odom/silent" in output) == (1, True)
+    assert (status, "odom has stopped" in output) == (1, True)

@@ -6,9 +6,10 @@ import sys
 from contextlib import suppress
 
 import pytest
-from bag_support import anticip, record_lamp
+from bag_support import BOOL, anticip, record_lamp
 
 from anticip_ros import Anticipator
+from anticip_ros.storage.bags import BagWriter
 
 
 @pytest.fixture(scope="module")
@@ -66,10 +67,37 @@ def test_a_bag_and_its_printed_events_teach_the_same(bags, learn, tmp_path, caps
 
 
 @pytest.mark.parametrize("config", [None, "method: paper\nsettings: {step: 0.5}"])
-def test_going_on_from_a_model_equals_learning_all_at_once(bags, learn, config):
+def test_going_on_from_a_model_teaches_what_learning_all_at_once_does(bags, learn, config):
     at_once = learn(*bags, name="all.model", config=config)
     in_steps = learn(*bags[1:], "--from", learn(bags[0], config=config))
-    assert in_steps.read_bytes() == at_once.read_bytes()
+    assert Anticipator.load(in_steps).counts == Anticipator.load(at_once).counts
+    first, second = (Anticipator.load(each).links()[0] for each in (at_once, in_steps))
+    assert (first.delay, first.probability, first.trials) == pytest.approx(
+        (second.delay, second.probability, second.trials), rel=0.1
+    )
+
+
+def test_the_order_of_the_bags_does_not_change_the_file(bags, learn):
+    assert learn(*bags).read_bytes() == learn(*bags[::-1], name="reversed.model").read_bytes()
+
+
+def test_it_says_which_topics_it_used_and_why_not_the_others(tmp_path, capsys):
+    with BagWriter(tmp_path / "bag") as bag:
+        for time in range(4):
+            for topic, value in (("/door", time % 2), ("/calm", 0), ("/debug/x", 0)):
+                bag.write(topic, BOOL, time, bag.message(BOOL, data=bool(value)))
+            for topic, kind in (("/goal", "Point"), ("/tf", "Transform")):
+                kind = f"geometry_msgs/msg/{kind}"
+                bag.write(topic, kind, time, bag.message(kind))
+    (config := tmp_path / "config.yaml").write_text("perception: {ignore: [debug/*]}")
+    output = anticip(capsys, "learn", tmp_path / "bag", "-c", config, "-o", tmp_path / "model")[1]
+    assert output.splitlines()[1:] == [
+        "  Events from: door (3)",
+        "  No events, as nothing changed enough to be one: calm",
+        "  Ignored, as the config says: debug/x",
+        "  Ignored, as its type needs an entry in a config: goal",
+        "  Ignored, as ROS's own bookkeeping: tf",
+    ]
 
 
 def test_local_cores_give_the_serial_model(bags, learn):

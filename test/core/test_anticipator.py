@@ -101,7 +101,6 @@ def test_a_loaded_model_goes_on_exactly_as_the_saved_one(settings, tmp_path_fact
     loaded = Anticipator.load(path)
     assert play(loaded, calls[cut:]) == play(model, calls[cut:])
     assert answers(loaded) == answers(model)
-    assert list(loaded.journal.entries()) == list(model.journal.entries())
 
 
 @both_methods

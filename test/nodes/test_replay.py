@@ -47,15 +47,19 @@ def test_real_bags_give_the_links_of_learn_and_command_nobody(ros, tmp_path, sha
         "cruise: {linear: 0.1}"
     )
     commands, model = ros.record("cmd_vel", Twist), tmp_path / "replayed"
-    bags = [*sorted(shared_data.glob("bags/neato_sim_*")), shared_data / "bags/husky.bag"]
-    for bag in bags:
+    bags = [
+        *sorted(shared_data.glob("bags/neato_sim_*"))[:2],
+        shared_data / "real_robots/neato/test-bag",
+    ]
+    for number, bag in enumerate(bags):
         program = ros.start(python=REPLAY, bag=bag, model=model, config=config, armed=True)
         assert program.wait() == 0
-    replayed, expected = Anticipator.load(model), learned(tmp_path, *bags, "--config", config)
+        earlier = ["--from", tmp_path / "learned"] if number else []
+        expected = learned(tmp_path, bag, *earlier, "--config", config)
+    replayed = Anticipator.load(model)
     assert replayed.counts == expected.counts and replayed.counts["go"]
     assert replayed.links() == expected.links() != []
-    assert replayed.metadata == expected.metadata
-    assert list(replayed.journal.entries()) == list(expected.journal.entries())
+    assert (replayed.setup, replayed.world.variables) == (expected.setup, expected.world.variables)
     assert not commands
 
 

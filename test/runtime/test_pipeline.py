@@ -6,6 +6,7 @@ import pytest
 
 from anticip_ros import Anticipator
 from anticip_ros.core.events import Event
+from anticip_ros.perception.conventions import conventional_variables
 from anticip_ros.runtime.fault_manager import FaultManager
 from anticip_ros.runtime.pipeline import Pipeline
 
@@ -13,6 +14,7 @@ from anticip_ros.runtime.pipeline import Pipeline
 class Chamber:
     def __init__(self):
         model = Anticipator()
+        model.declare(variables=conventional_variables(["scan/silent"]))
         self.pipeline = Pipeline(model, None, FaultManager(model))
         self._chance, self._now = random.Random(1), 0.0
 

@@ -1,5 +1,6 @@
 """Models that released versions wrote open whole, and go on working."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -7,11 +8,44 @@ import pytest
 
 from anticip_ros import Agent, Anticipator, EpisodeModel
 from anticip_ros.experiments.runs import find_link
+from anticip_ros.runtime.recorded import Checker, learn
 from anticip_ros.storage.checkpoint import perception_of
-from anticip_ros.storage.model_file import FORMAT_VERSION
+from benchmarks.generated_robots import Robot
+from benchmarks.watchdog import perceived
 
 KEPT = Path(__file__).parent / "models"
-every_version = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+RELEASED = [1]
+every_version = pytest.mark.parametrize("version", RELEASED)
+
+
+@every_version
+def test_every_link_is_as_that_version_listed_it_and_stays_so_when_saved_again(version, tmp_path):
+    for name, listed in json.loads((KEPT / f"links-{version}.json").read_text()).items():
+        Anticipator.load(KEPT / name).save(tmp_path / name)
+        links = Anticipator.load(tmp_path / name).links()
+        assert [
+            [x.cause, x.effect, x.delay, round(x.probability, 6), x.trials] for x in links
+        ] == listed
+
+
+@every_version
+def test_a_robots_model_keeps_its_set_up_and_goes_on_checking_and_learning(version):
+    """It has learned from 400 s of this robot, with `cmd_vel/backward` teaching an action."""
+    model, robot = Anticipator.load(KEPT / f"robot-{version}.model"), Robot.draw(5)
+    config = perception_of(model)
+    assert (config.ignore, sorted(config.steady)) == (("debug/*",), ["odom", "scan"])
+    assert (model.method.settings.change_rate, model.metadata) == (0.001, {"owner": "lab"})
+    assert model.setup.taught == {"cmd_vel/backward": "reverse"}
+    checker = Checker(model)
+    assert checker.alarms_in(healthy := perceived(config, robot, 1, 100)) == []
+    for fault, kind in (("stalled_wheels", "missing"), ("dead_scan", "silent")):
+        alarms = checker.alarms_in(perceived(config, robot, 1, 40, fault, 10))
+        assert alarms[0].kind == kind and alarms[0].time > 10
+    model = Anticipator.load(KEPT / f"robot-{version}.model")
+    before = find_link(model, "cmd_vel/left", "odom/left").trials
+    learn(model, [healthy])
+    link = find_link(model, "cmd_vel/left", "odom/left")
+    assert link.probability > 0.9 and link.evidence > 50 and link.trials != before
 
 
 @every_version
@@ -56,6 +90,5 @@ def test_a_model_of_bursts(version):
     """Four events in five have another within a second. It was saved just after one."""
     model = Anticipator.load(KEPT / f"bursts-{version}.model")
     assert model.probability("e0", within=1) == pytest.approx(0.77, abs=0.1)
-    assert len(list(model.journal.entries())) == model.counts["e0"]
     model.advance(model.now + 30)
     assert model.probability("e0", within=1) < 0.1

@@ -7,12 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from anticip_ros import Anticipator
-from anticip_ros.core import journal
 from anticip_ros.core.events import Event
+from anticip_ros.core.links.history import DEPTH
+from anticip_ros.core.watchdog import note_resolutions
 from anticip_ros.errors import InputError
 from anticip_ros.experiments.runs import feed
+from anticip_ros.perception.conventions import conventional_variables
+from anticip_ros.runtime.recorded import Checker
 from anticip_ros.storage.event_log import Episode
-from anticip_ros.watchdog import Watchdog, alarms_in, note_resolutions
+from anticip_ros.watchdog import Watchdog
 from benchmarks.watchdog import on_generated
 
 
@@ -30,17 +33,21 @@ def trials(count, trial, seed=0):
     return episode(*events)
 
 
-def learned(healthy, calibrated=True):
+def learned(healthy):
     model = Anticipator()
-    for event in healthy.events:
-        model.observe(*event)
-    if not calibrated:  # As for a link whose trials have all left the journal.
-        model.journal = journal.Journal()
+    model.declare(variables=conventional_variables({name for name, _ in healthy.events}))
+    feed(model, healthy.events)
     return model
 
 
 def checked(model, recording):
-    return alarms_in(Watchdog(model), recording)
+    return Checker(Anticipator.from_state(model.state())).alarms_in(recording)
+
+
+def watched(watchdog, recording):
+    watchdog.new_episode()
+    alarms = [alarm for event in recording.events for alarm in watchdog.observe(*event)]
+    return alarms + watchdog.advance(recording.end)
 
 
 def feeding(chance):
@@ -59,14 +66,14 @@ def slowly_driving(chance):
     return [(name, at + 0.17 * name.startswith("odom")) for name, at in driving(chance)]
 
 
-@pytest.fixture(scope="module", params=[True, False], ids=["calibrated", "links only"])
-def feeder(request):
-    return learned(trials(60, feeding), request.param)
+@pytest.fixture(scope="module")
+def feeder():
+    return learned(trials(60, feeding))
 
 
-@pytest.fixture(scope="module", params=[True, False], ids=["calibrated", "links only"])
-def robot(request):
-    return learned(trials(40, driving), request.param)
+@pytest.fixture(scope="module")
+def robot():
+    return learned(trials(40, driving))
 
 
 def kinds(model, *events):
@@ -119,7 +126,7 @@ def test_each_of_two_lone_faults_is_reported(feeder):
 
 def test_a_lasting_fault_never_becomes_normal_and_the_model_is_left_alone(feeder, tmp_path):
     feeder.save(tmp_path / "before")
-    assert len(checked(feeder, trials(200, lambda _: [("light", 0)]))) == 200
+    assert len(watched(Watchdog(feeder), trials(200, lambda _: [("light", 0)]))) == 200
     feeder.save(tmp_path / "after")
     assert (tmp_path / "before").read_bytes() == (tmp_path / "after").read_bytes()
 
@@ -154,8 +161,20 @@ def test_a_command_that_is_taken_back_or_already_obeyed_promises_nothing(robot):
 
 def test_a_recording_may_begin_in_mid_motion(robot):
     events = [("cmd_vel/forward", 100), ("cmd_vel/stop", 104), ("odom/stop", 104.25)]
-    assert checked(robot, episode(*events)._replace(start=100)) == []
-    assert kinds(robot, *events) == [("missing", "odom/forward")]
+    assert kinds(robot, *events) == []
+    for start, alarms in (("forward", []), ("stop", ["missing"])):
+        watchdog = Watchdog(robot)
+        watchdog.observe("cmd_vel/forward", 100)
+        watchdog.set_state("odom/speed", start, 100.1)
+        assert [alarm.kind for alarm in watchdog.advance(103)] == alarms
+
+
+def test_nothing_is_missing_from_a_sensor_that_is_blind(robot):
+    watchdog = Watchdog(robot)
+    watchdog.set_state("odom/speed", "stop", 99)
+    watchdog.observe("cmd_vel/forward", 100)
+    watchdog.set_state("odom/speed", "unknown", 100.1)
+    assert watchdog.measure("range", 1.5, 110) == []
 
 
 def test_a_slightly_slower_body_is_found_over_several_commands(robot):
@@ -172,29 +191,26 @@ def test_a_refresh_keeps_what_is_pending_and_a_new_episode_does_not(feeder):
     watchdog = Watchdog(feeder)
     watchdog.observe("light", 100)
     watchdog.refresh(feeder)
-    assert watchdog.advance(watchdog.due) == []
+    assert watchdog.advance(102.5) == []
     assert len(watchdog.advance(110)) == 1
     watchdog.observe("light", 200)
     watchdog.new_episode()
     assert watchdog.advance(300) == []
 
 
-def test_a_refresh_in_small_parts_ends_as_a_whole_one():
-    model, slower = learned(trials(40, driving)), trials(5, slowly_driving)
-    watchdog = Watchdog(Anticipator())
-    watchdog.refresh(model, most_events=100)
-    assert alarms_in(watchdog, slower) != checked(model, slower)
-    for _ in range(3):  # Two passes over 160 events.
-        watchdog.refresh(model, most_events=100)
-    assert alarms_in(watchdog, slower) == checked(model, slower) != []
+def test_a_refresh_takes_up_new_links_from_as_many_trials_as_it_is_allowed(robot):
+    slower, watchdog = trials(5, slowly_driving), Watchdog(Anticipator())
+    assert watched(watchdog, slower) == []
+    watchdog.refresh(robot, most_events=30)
+    assert {alarm.kind for alarm in watched(watchdog, slower)} == {"late"}
 
 
-def test_a_pair_that_is_kept_outlasts_its_link():
-    watchdog, key = Watchdog(learned(trials(60, feeding))), ("light", "food", "")
+def test_a_pair_that_is_kept_outlasts_its_link(feeder):
+    watchdog, unfed = Watchdog(feeder), episode(("light", 100))
     watchdog.refresh(Anticipator(), keep=[("light", "food")])
-    assert watchdog.misses_to_alarm(key) == 1
+    assert len(watched(watchdog, unfed)) == 1
     watchdog.refresh(Anticipator())
-    assert watchdog.misses_to_alarm(key) == math.inf
+    assert watched(watchdog, unfed) == []
 
 
 def test_an_accepted_change_becomes_the_norm_in_a_saved_model_too(tmp_path):
@@ -221,12 +237,11 @@ def test_what_was_not_learned_from_is_no_miss():
     assert kinds(model, ("light", 100)) == [("missing", "food")]
 
 
-def test_a_rare_link_is_still_watched_once_the_journal_has_moved_on(monkeypatch):
-    monkeypatch.setattr(journal, "MOST_ENTRIES", 200)
+def test_a_rare_link_is_still_watched_once_the_history_has_moved_on():
     model = learned(trials(60, feeding))
-    feed(model, [("hum", model.now + second) for second in range(200)])
+    chance = random.Random(0)
+    feed(model, [("food", model.now + 900 * n + chance.uniform(9, 500)) for n in range(DEPTH)])
     feed(model, [("light", model.now + 30), ("food", model.now + 32)])
-    assert len(list(model.journal.entries())) <= 200
     assert kinds(model, ("light", 100)) == [("missing", "food")]
 
 

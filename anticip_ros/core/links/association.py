@@ -6,9 +6,10 @@ later events tell which did.
 """
 
 from dataclasses import dataclass, field
-from typing import Any
 
+from anticip_ros.codec import stored
 from anticip_ros.core.links.causes import Cause, Context
+from anticip_ros.core.links.reliability import Reliability
 from anticip_ros.core.links.time_grid import ROUNDING, SHORTEST_DELAY, TimeGrid
 
 MOST_OPEN_TRIALS = 64
@@ -16,6 +17,7 @@ MOST_SHARED = 4
 SLIGHT_CLAIM = 0.01
 
 
+@stored("trial", but="reliability_before")
 @dataclass(slots=True, eq=False)
 class Trial:
     """An occurrence of a cause whose outcome is open."""
@@ -30,8 +32,16 @@ class Trial:
     """When the effect will count as missed, if it is expected firmly enough for that."""
     joined: list[str] = field(default_factory=list)
     """The sequences that it is part of."""
+    masked: float = 0.0
+    """The share of its delays at which the effect could not have been seen. `fired` includes it."""
+    reliability_before: Reliability | None = None
+    """That of its context before it was learned from, in case a fault turns out to be to blame."""
+
+    def rebuild(self) -> None:
+        self.reliability_before = None
 
 
+@stored("shared occurrence")
 @dataclass(slots=True)
 class Shared:
     """An occurrence of the effect that several trials claim, each with its delay's density."""
@@ -40,6 +50,7 @@ class Shared:
     claims: dict[Trial, float]
 
 
+@stored("association", "trials _shared _grid")
 class Association:
     def __init__(self, grid: TimeGrid) -> None:
         self.trials: list[Trial] = []
@@ -134,25 +145,6 @@ class Association:
                     part[trial] = own = density / (shared.background + (total - offer))
                     fired[trial] = others + own
         return fired, parts
-
-    def state(self) -> list[Any]:
-        trials = [
-            [t.cause.name, t.context.name, t.time, t.expiry, t.fired, t.deadline, list(t.joined)]
-            for t in self.trials
-        ]
-        shared = [
-            [each.background, [[self.trials.index(t), value] for t, value in each.claims.items()]]
-            for each in self._shared
-        ]
-        return [trials, shared]
-
-    def restore(self, state: list[Any], causes: dict[str, Cause]) -> None:
-        trials, shared = state
-        for name, context, *rest in trials:
-            cause = causes[name]
-            self.trials.append(Trial(cause, cause.context(context) or cause.plain, *rest))
-        for background, claims in shared:
-            self._shared.append(Shared(background, {self.trials[i]: value for i, value in claims}))
 
 
 def _odds(trial: Trial, elapsed: float) -> tuple[float, float]:

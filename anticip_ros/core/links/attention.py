@@ -14,6 +14,7 @@ SLOW_STREAM = 3.0
 """So can any number, if there are this many seconds to an event."""
 YOUNG = 24
 """Under so many occurrences every one counts."""
+POOLED_GROWTH = 1.0
 
 
 class Pace(NamedTuple):
@@ -81,7 +82,10 @@ class Attention:
         if effect.name not in self._method.rewarded:
             size = max(size, sizes[0] / 6)  # Doubtful causes must not keep it busy for ever.
         pace = self._pace(effect, is_young=min(sizes) < YOUNG)
-        return min(max(pace.growth * size, pace.fewest), pace.most)
+        wait = min(max(pace.growth * size, pace.fewest), pace.most)
+        # Pooled recordings are all fitted at their end, so these fits only serve the calibration.
+        is_deferred = self._network.history.is_pooling and sizes[0] >= YOUNG
+        return max(wait, POOLED_GROWTH * sizes[0]) if is_deferred else wait
 
     def _pace(self, effect: Effect, is_young: bool) -> Pace:
         if self._is_full(effect):

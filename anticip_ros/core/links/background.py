@@ -1,9 +1,9 @@
 """The rate of an event when no cause brings it: steady, in busy spells, or paced by others."""
 
 import math
-from dataclasses import astuple, dataclass
-from typing import Any
+from dataclasses import dataclass
 
+from anticip_ros.codec import stored
 from anticip_ros.core.links.history import History
 from anticip_ros.core.links.modulation import Modulator
 from anticip_ros.core.links.time_grid import FINEST_STEP
@@ -15,6 +15,7 @@ UNSEEN_KERNELS = 0.003
 """What comes in spells may have some on time scales not yet seen: this weight for each e-fold."""
 
 
+@stored("hawkes kernel")
 @dataclass(slots=True)
 class HawkesKernel:
     """Each occurrence adds `weight` further ones, spread over the next `life` seconds or so."""
@@ -24,12 +25,19 @@ class HawkesKernel:
     excitation: float
 
 
+@stored(
+    "background",
+    "_history _memory count unexplained _counted_since at_risk_share _steady_share"
+    " _paced_rate _kernels _excited_at modulators",
+)
 class Background:
     def __init__(self, history: History, memory: ShortTermMemory) -> None:
         self._history, self._memory = history, memory
         self.count = self.unexplained = 0.0
         self._counted_since = 0.0
         """The `History.lived` from which `count` and `unexplained` run."""
+        self.at_risk_share = 1.0
+        """Of the time, the share in which it could come. Below 1 only for a state."""
         self._steady_share = 1.0
         self._paced_rate = 0.0
         """The mean rate of all occurrences that the modulators were fitted to, if there are any."""
@@ -71,7 +79,10 @@ class Background:
         return sum(self._expected_between(now + a * within, b * within) for a, b in PARTS)
 
     def _steady_rate(self) -> float:
-        rate, step = self.usual_rate() * self._steady_share, self._history.grid.step
+        rate, step = (
+            self.usual_rate() * self._steady_share / self.at_risk_share,
+            self._history.grid.step,
+        )
         if self._paced_rate:
             # A busy time raises both the pace and the mean rate, and must not count twice. But an
             # event that has stopped is not reviewed, so only its mean rate can follow it down.
@@ -98,7 +109,8 @@ class Background:
     def inhibitors(self) -> list[Modulator]:
         return [each for each in self.modulators if each.quiet_for]
 
-    def recount(self, count: int, unexplained: float, lived: float) -> None:
+    def recount(self, count: int, unexplained: float, lived: float, at_risk: float) -> None:
+        self.at_risk_share = min(max(at_risk / lived, 1e-3), 1.0)
         self.count, self.unexplained = count, unexplained
         self._counted_since = self._history.lived - lived
 
@@ -113,16 +125,3 @@ class Background:
         self._steady_share, self.modulators = steady_share, modulators
         self._paced_rate = mean_rate if modulators else 0.0
         self._kernels, self._excited_at = kernels, excited_at
-
-    def state(self) -> list[Any]:
-        rates = [self.count, self.unexplained, self._counted_since, self._steady_share]
-        rates.append(self._paced_rate)
-        kernels = [astuple(kernel) for kernel in self._kernels]
-        return [rates, kernels, self._excited_at, *self.modulators]
-
-    def restore(self, state: list[Any]) -> None:
-        rates, kernels, self._excited_at, *modulators = state
-        self.count, self.unexplained, self._counted_since, self._steady_share = rates[:4]
-        self._paced_rate = rates[4] if len(rates) > 4 else 0.0
-        self._kernels = [HawkesKernel(*kernel) for kernel in kernels]
-        self.modulators = [Modulator(*each) for each in modulators if each]

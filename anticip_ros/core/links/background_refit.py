@@ -7,6 +7,7 @@ from anticip_ros.core.links.history import DEPTH
 from anticip_ros.core.links.mixture import Mixture
 from anticip_ros.core.links.modulation import Modulator, promising_rows
 from anticip_ros.core.links.numerics import Floats
+from anticip_ros.core.links.priors import Prior
 from anticip_ros.core.links.quadrature import Quadrature
 from anticip_ros.core.links.refit import ENOUGH_TRIALS, Refit
 from anticip_ros.core.links.shaping import Shape
@@ -40,7 +41,7 @@ class BackgroundRefit(Refit):
         mixture = effect.mixture = effect.mixture or Mixture(self._history, self._method.memory)
         mixture.replaces = [each.cause.name for each in replaced]
         self._shape(mixture.background, weights, rows)
-        mixture.background.recount(len(weights), float(weights.sum()), self._lived)
+        mixture.background.recount(len(weights), float(weights.sum()), self._lived, self._at_risk)
 
     def _shape(self, background: Background, weights: Floats, rows: range) -> None:
         """Fit the busy spells and each event that sets the pace in turn, and look for one more."""
@@ -50,7 +51,7 @@ class BackgroundRefit(Refit):
         own, least = self._effect.row, self._admit + 2
         known = {self._network.effects[each.name].row: each for each in background.modulators}
         quadrature = Quadrature(self._history, self._effects, self._since, known.keys() - {own})
-        shape = Shape(quadrature, weights, known)
+        shape = Shape(quadrature, weights, known, self._exposure)
         if own in known and background is not self._effect.background:
             # The last gap is the simpler account of whole bursts, so there it goes before spells.
             shape.fit_best_of([own], least)
@@ -71,6 +72,7 @@ class BackgroundRefit(Refit):
 
     def _as_listed(self, found: Modulator, old: Modulator | None) -> Modulator:
         """It is a link that prevents only on evidence, and only if it holds back another event."""
-        bar = self._admit if old and old.quiet_for else self._establish
-        is_link = found.quiet_evidence >= bar and found.name != self._effect.name
+        bar = self._admit if old and old.quiet_for and not self._is_final else self._establish
+        is_link = found.quiet_evidence >= bar and self._prior(found.name) is Prior.OPEN
+        is_link = is_link and not self._is_own_state(found.name)
         return found if is_link else found._replace(quiet_for=0.0)

@@ -8,10 +8,12 @@ import numpy as np
 from anticip_ros.core.events import missed
 from anticip_ros.core.links.association import Trial
 from anticip_ros.core.links.causes import Cause, Context
+from anticip_ros.core.links.censoring import Occurrences
 from anticip_ros.core.links.delays import Delays
 from anticip_ros.core.links.evidence import NOTHING, Baseline, Finding, search_penalty
 from anticip_ros.core.links.fitting import Trials
-from anticip_ros.core.links.numerics import TINY, Floats
+from anticip_ros.core.links.numerics import TINY, Floats, coin_evidence
+from anticip_ros.core.links.priors import LONGEST_RESPONSE, Prior
 from anticip_ros.core.links.refit import ENOUGH_TRIALS, Refit
 from anticip_ros.core.links.screening import Candidate, partners, screen
 from anticip_ros.core.links.time_grid import ROUNDING
@@ -23,6 +25,8 @@ SCREEN_MARGIN, CASUAL_MARGIN = 3.0, 4.5
 """A window's score must pass the admission bar by this, since the test charges for the search."""
 MOST_EXTRA_LOG_ODDS = 4.0
 """How far, in nats, a forecast may trust the fit beyond what the cautious test allows."""
+LASTING_EVIDENCE = 2.0
+"""The nats from which a state's brief occurrences are taken to work less than its long ones."""
 ONE_FOR_ONE = 0.8
 """A partner is a cause that works more often than this, and brings more than this of its effect."""
 
@@ -33,6 +37,8 @@ class CauseSearch(Refit):
         fit, effect = self._fit, self._effect
         fit.solve(2)
         self._count_background()
+        if self._meaning.is_motion and (command := self._discover_command(rows)):
+            return command
         # By turns, look behind vague causes too: one of them must not hide a better one.
         unclaimed, rate = fit.without(fit.vague() if effect.refits % 3 == 0 else [])
         count = float(unclaimed.sum())
@@ -43,6 +49,7 @@ class CauseSearch(Refit):
             bar -= MOST_EXTRA_LOG_ODDS / 2
         # By turns too, look at the recent past alone, where a new link stands out sooner.
         recent = effect.refits % 2 == 1 and len(self._effects) > 2 * RECENT
+        recent = recent and not self._history.is_pooling
         # With a handful of occurrences, only a delay sharper than the screen can stand out.
         margin = (SCREEN_MARGIN if count >= 6 else 0) if effect.salient else CASUAL_MARGIN
         leads = self._screen(rows, unclaimed, bar + margin, recent)
@@ -64,21 +71,50 @@ class CauseSearch(Refit):
         self._network.add_cause(effect, cause)
         return cause
 
+    def _discover_command(self, rows: range) -> Cause | None:
+        """A command has the first claim to the motion that it asks for."""
+        names, fit = self._history.names, self._fit
+        others = [t for t in fit.trials if not self._prior(t.cause.name).has_first_claim]
+        baseline = Baseline(self._history, self._effects, *fit.without(others))
+        findings = {
+            row: self._weigh(baseline, Candidate(0.0, row, 0.0, LONGEST_RESPONSE, 0.0))
+            for row in rows
+            if names[row] not in self._trials and self._prior(names[row]).has_first_claim
+        }
+        row = max(findings, key=findings.__getitem__, default=None)
+        if row is None or findings[row].evidence < self._bars(names[row])[0]:
+            return None
+        for each in others:  # Those that explain what the command leaves are found again.
+            self._network.remove_cause(self._effect, each.cause, self._now)
+        cause = self._new_cause(row, findings[row])
+        self._network.add_cause(self._effect, cause)
+        return cause
+
     def tune(self, name: str) -> None:
         """Fit a cause's delays and chances again, weigh it, and drop it if it adds nothing."""
         trials, fit = self._trials[name], self._fit
         cause, plain = trials.cause, trials.cause.plain
-        is_new = not cause.delays.support
+        is_new, prior = not cause.delays.support, self._prior(name)
+        admit, establish = self._bars(name)
+        if prior is Prior.EXCLUDED:  # It was found before its variables were declared.
+            self._network.remove_cause(self._effect, cause, self._now)
+            return
         fit.solve(1)
+        cause.is_rhythm = prior is Prior.RHYTHM
+        if cause.must_last != (must_last := self._must_last(trials)):
+            cause.must_last = must_last
+            trials = self._trials[name] = self._trials_of(cause)
+            fit = self._fit = self._fit_of(self._trials.values())
+            fit.solve(1)
         if plain.established and self._is_partial and trials.shares.sum() < ENOUGH_TRIALS:
             return  # Kept as it is, so that it is back at once if the world returns to it.
-        for _ in range(2 if is_new else 1):
+        for _ in range((4 if self._exposure else 2) if is_new else 1):
             trials.refit_delays(fit.step, fit.rate)
             fit.solve(3)
         plain.evidence = log_odds = self._evidence(trials)
-        bar = self._admit + 2 if plain.established else self._establish
+        bar = admit + 2 if plain.established and not self._is_final else establish
         plain.established = log_odds >= bar
-        if plain.established and not self._involves_action(cause):
+        if plain.established and not self._involves_action(cause) and not prior.has_first_claim:
             plain.established = not trials.is_echo(fit.step)
         if not plain.established:
             # A forecast may also count that few occurrences come without the cause.
@@ -89,16 +125,33 @@ class CauseSearch(Refit):
             )
             if any(each.established for each in cause.contexts):
                 log_odds = max(log_odds, plain.evidence)
-        if log_odds < self._admit - 1:
+        if log_odds < admit - 1:
             self._network.remove_cause(self._effect, cause, self._now)
             return
-        cause.inclusion = (
-            1.0 if plain.established else 1 / (1 + math.exp(self._admit + 1 - log_odds))
-        )
+        cause.inclusion = 1.0 if plain.established else 1 / (1 + math.exp(admit + 1 - log_odds))
         if is_new:
             self._open_running(trials)
         self._adopt(trials)
         self._count_background()
+
+    def _must_last(self, trials: Trials) -> bool:
+        """Whether a state works only if it lasts until its effect is due."""
+        name, delays = trials.cause.name, trials.delays
+        if self._priors.must_last(name, self._effect.name):
+            return True
+        durations = self._durations(name, trials.times)
+        if durations is None or self._is_own_state(name):
+            return False
+        whole = self._occurrences(name, self._since - delays.typical, must_last=False)
+        baseline = Baseline(self._history, self._effects, *self._fit.without([trials]))
+        hits = baseline.hits(whole, delays.earliest, delays.latest)
+        is_seen, lasted = whole.seen(delays) + hits > 0.5, durations > delays.typical
+        (long_hits, long), (brief_hits, brief) = (
+            (hits[group].sum(), group.sum()) for group in (is_seen & lasted, is_seen & ~lasted)
+        )
+        apart = coin_evidence(long_hits, long) + coin_evidence(brief_hits, brief)
+        evidence = apart - coin_evidence(long_hits + brief_hits, long + brief)
+        return bool(long_hits * brief > brief_hits * long and evidence > LASTING_EVIDENCE)
 
     def _screen(self, rows: range, weights: Floats, least: float, recent: bool) -> list[Candidate]:
         effects, since = self._effects, self._since
@@ -107,12 +160,25 @@ class CauseSearch(Refit):
         leads = screen(self._history, rows, effects, weights, since, least)
         # An effect that follows its own omission was late, and that is for its cause to learn.
         omission = missed(self._effect.name)
-        return [lead for lead in leads if self._history.names[lead.row] != omission]
+        names, meaning = self._history.names, self._method.world.meaning
+        leads = [
+            x
+            for x in leads
+            if names[x.row] != omission and self._prior(names[x.row]) is not Prior.EXCLUDED
+        ]
+
+        def rank(lead: Candidate) -> tuple[float, str]:
+            """States that always change together tie. Neither their order nor a topic decides."""
+            variable, value = meaning(names[lead.row])
+            return -lead.score, value and f"{value} {variable.name.removeprefix(variable.topic)}"
+
+        return sorted(leads, key=rank)
 
     def _partner(self, rows: range) -> tuple[int | None, Finding]:
         """Among overlapping trials no window stands out, but the two counts still keep in step."""
         for row, delay in partners(self._history, rows, self._effects[-RECENT:]):
-            if self._history.names[row] not in (
+            is_possible = self._prior(self._history.names[row]) is not Prior.EXCLUDED
+            if is_possible and self._history.names[row] not in (
                 self._effect.name,
                 missed(self._effect.name),
                 *self._trials,
@@ -121,27 +187,47 @@ class CauseSearch(Refit):
         return None, NOTHING
 
     def _weigh(self, baseline: Baseline, lead: Candidate) -> Finding:
-        times = self._history.occurrences(lead.row, self._since - lead.shortest)
-        return baseline.weigh(
-            times, lead.shortest, lead.longest, self._admit - MOST_EXTRA_LOG_ODDS / 2
-        )
+        name = self._history.names[lead.row]
+        must_last = self._priors.must_last(name, self._effect.name)
+        occurrences = self._occurrences(name, self._since - lead.shortest, must_last)
+        enough = self._bars(name)[0] - MOST_EXTRA_LOG_ODDS / 2
+        return self._test(baseline, name, occurrences, lead.shortest, lead.longest, enough)
+
+    def _test(
+        self, baseline: Baseline, name: str, occurrences: Occurrences, *window: float
+    ) -> Finding:
+        if self._is_own_state(name) and not self._meaning.variable.quantity:
+            # That a door can close only once it has opened is part of what its opening tells.
+            occurrences = occurrences._replace(exposure=None)
+            baseline = baseline.scaled(self._at_risk / self._lived)
+        return baseline.weigh(occurrences, *window)
 
     def _evidence(self, trials: Trials) -> float:
         """The evidence for a cause, over what the others explain."""
         fit, delays = self._fit, trials.delays
-        times, penalty = trials.times, 0.0
+        occurrences, penalty = trials.occurrences, 0.0
         active = (trials.chances > trials.chances.max() / 3)[trials.context]
         if 0 < active.sum() < 0.6 * len(active):
             # Occurrences that a sequence has disarmed say nothing against the cause.
-            times, penalty = times[active], self._sequence_penalty(trials.cause)
+            occurrences, penalty = occurrences.only(active), self._sequence_penalty(trials.cause)
 
         def without(left_out: list[Trials]) -> float:
             baseline = Baseline(self._history, self._effects, *fit.without(left_out))
             return (
-                baseline.weigh(times, delays.start, delays.end, -MOST_EXTRA_LOG_ODDS).evidence
+                self._test(
+                    baseline,
+                    trials.cause.name,
+                    occurrences,
+                    delays.start,
+                    delays.end,
+                    -MOST_EXTRA_LOG_ODDS,
+                ).evidence
                 - penalty
             )
 
+        if self._prior(trials.cause.name).has_first_claim:
+            lesser = [t for t in fit.trials if not self._prior(t.cause.name).has_first_claim]
+            return without([trials, *lesser])
         evidence = without([trials])
         vague = [each for each in fit.vague() if each is not trials]
         if vague and evidence < 3 * self._establish:
@@ -176,9 +262,16 @@ class CauseSearch(Refit):
 
     def _new_cause(self, row: int, finding: Finding) -> Cause:
         name, width = self._history.names[row], finding.longest - finding.shortest
-        around = Delays.uniform(max(finding.shortest - width, 0), finding.longest + width)
+        # A state that came before the window has masked it, so nothing in it speaks for earlier.
+        start = 0.0 if self._exposure else max(finding.shortest - width, 0)
+        around = Delays.uniform(start, finding.longest + width)
         delays = Delays.uniform(finding.shortest, finding.longest).mixed(around, 0.2)
-        return Cause(name, row, delays, [Context(name, fitted=min(max(finding.chance, 0.02), 0.9))])
+        cause = Cause(
+            name, row, delays, [Context(name, fitted=min(max(finding.chance, 0.02), 0.9))]
+        )
+        cause.is_rhythm = self._prior(name) is Prior.RHYTHM
+        cause.must_last = self._priors.must_last(name, self._effect.name)
+        return cause
 
     def _widen(self, trials: Trials, finding: Finding) -> None:
         """Give a known cause a further peak, if that explains more."""
@@ -201,10 +294,12 @@ class CauseSearch(Refit):
         cause, end = trials.cause, trials.delays.end
         began = (each.time for each in self._effect.association.trials if each.cause is cause)
         followed = self._now - min(began, default=math.inf) + ROUNDING
-        running = self._history.in_open_episode(trials.times) & (trials.room <= end)
-        for index in np.flatnonzero(running & (trials.room > followed)):
+        ages = self._history.now - trials.times
+        running = self._history.in_open_episode(trials.times) & (ages <= end)
+        running &= trials.occurrences.can_reach(slice(None), ages)
+        for index in np.flatnonzero(running & (ages > followed)):
             time = self._history.callers_time(float(trials.times[index]))
-            fired = max(float(trials.ratios[index] - 1 + trials.elapsed[index]), TINY)
+            fired = max(float(trials.ratios[index] - trials.delays.beyond(ages[index])), TINY)
             trial = Trial(cause, cause.plain, time, time + end + ROUNDING, fired)
             self._network.open(self._effect, trial)
 
@@ -212,4 +307,4 @@ class CauseSearch(Refit):
         fit, effect = self._fit, self._effect
         doubted = sum((1 - each.cause.inclusion) * float(each.shares.sum()) for each in fit.trials)
         unexplained = float(fit.unexplained.sum()) + doubted
-        effect.background.recount(len(self._effects), unexplained, self._lived)
+        effect.background.recount(len(self._effects), unexplained, self._lived, self._at_risk)

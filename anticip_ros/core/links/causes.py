@@ -1,9 +1,9 @@
 """What is believed about one cause of one effect."""
 
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field
 
+from anticip_ros.codec import stored
 from anticip_ros.core.links.delays import Delays
 from anticip_ros.core.links.reliability import Reliability
 from anticip_ros.core.sequences import Sequence
@@ -13,6 +13,7 @@ NEGLIGIBLE = 0.06
 """A context is no link if it changes the chance by less than this share of the cause's best."""
 
 
+@stored("context")
 @dataclass(slots=True, eq=False)
 class Context:
     """Occurrences of a cause that work equally often: all of them, or those in some sequence."""
@@ -43,19 +44,8 @@ class Context:
             return self.name
         return self.sequence.second if self.comes_after else self.sequence.first
 
-    def state(self) -> dict[str, Any]:
-        state = {each.name: getattr(self, each.name) for each in fields(self)}
-        sequence = self.sequence and astuple(self.sequence)
-        return state | {"sequence": sequence, "reliability": self.reliability.state()}
 
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Context":
-        context = cls(**state)
-        context.sequence = state["sequence"] and Sequence(*state["sequence"])
-        context.reliability = Reliability.from_state(state["reliability"])
-        return context
-
-
+@stored("cause", but="compared_at")
 @dataclass(slots=True, eq=False)
 class Cause:
     """Each occurrence brings at most one effect, after a delay that its contexts have in common."""
@@ -71,6 +61,12 @@ class Cause:
     """How many trials it had when it last met its rivals."""
     skew: float = 0.0
     """How far the latest delays have lain to one side of the fitted ones, from -0.5 to 0.5."""
+    is_rhythm: bool = False
+    """Whether it only marks the timing of the effect's own source, and so is no link."""
+    must_last: bool = False
+    """Whether it acts only while its state holds."""
+    withheld: list[float] = field(default_factory=list)
+    """The moments of its latest trials that a fault spoiled."""
 
     @property
     def plain(self) -> Context:
@@ -128,21 +124,3 @@ class Cause:
                 # An exception is a link of its own, and does not count against this one.
                 counted = [c for c in children if not c.established or c.reliability.chance > own]
                 yield context, self.blended_chance(context, [(c, c.share) for c in counted]), False
-
-    def state(self) -> list[Any]:
-        contexts = [context.state() for context in self.contexts]
-        return [
-            self.name,
-            self.row,
-            self.delays.state(),
-            contexts,
-            self.inclusion,
-            self.compared_at,
-            self.skew,
-        ]
-
-    @classmethod
-    def from_state(cls, state: list[Any]) -> "Cause":
-        name, row, delays, contexts, *rest = state
-        restored = [Context.from_state(context) for context in contexts]
-        return cls(name, row, Delays.from_state(delays), restored, *rest)

@@ -17,7 +17,7 @@ from anticip_ros.core.links.numerics import (
     gaps_before,
     spread_indices,
 )
-from anticip_ros.core.links.time_grid import LONGEST_DELAY
+from anticip_ros.core.links.time_grid import LONGEST_DELAY, SHORTEST_DELAY
 from anticip_ros.core.sequences import Sequence
 
 OCTAVES = 14
@@ -46,7 +46,7 @@ class Contrast:
 
     def __init__(self, history: History, trials: Trials, parent: str, contexts: list[int]) -> None:
         self._history, self._parent = history, parent
-        member = (trials.context[:, None] == contexts).any(axis=1) & (trials.elapsed > 0.95)
+        member = (trials.context[:, None] == contexts).any(axis=1) & trials.is_finished()
         self.members: Indices = np.flatnonzero(member & ~np.isnan(trials.ends[parent]))
         self._moments = trials.ends[parent][self.members]
         every = trials.ends[parent][~np.isnan(trials.ends[parent])]
@@ -64,7 +64,7 @@ class Contrast:
 
     def evidence(self, inside: Indices, sequence: Sequence) -> float:
         """The log Bayes factor for the given members working at a rate of their own."""
-        penalty = PENALTY_LATER if sequence.earliest else PENALTY_FROM_ZERO
+        penalty = PENALTY_LATER if sequence.earliest > SHORTEST_DELAY else PENALTY_FROM_ZERO
         return float(self._split_evidence(self.outcomes[inside].sum(), len(inside))) - penalty
 
     def change_evidence(self) -> float:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from anticip_ros.codec import stored
 from anticip_ros.core.links.numerics import (
     TINY,
     Floats,
@@ -23,11 +24,13 @@ STEP_COST = 1.0
 PRIOR_SHAPE = 0.5
 STRAY_WEIGHT = 0.4
 """So much weight at either end is left to the tails."""
+WIDE_REACH, WIDE_MARGIN = 2.0, 0.5
 TAIL_SHARES = np.array([0.7, 0.25, 0.05])
 TAIL_REACH = np.array([1.0, 3.0, 8.0])
 TAIL_REACH_OF_DELAY = np.array([0.0, 0.01, 0.1])
 
 
+@stored("delays", "edges cumulative support")
 class Delays:
     """A density that is constant on each (edge, next edge]."""
 
@@ -35,6 +38,10 @@ class Delays:
         self.edges, self.cumulative = edges, cumulative
         self.support = support
         """The number of delays that it rests on."""
+        self.rebuild()
+
+    def rebuild(self) -> None:
+        edges, cumulative = self.edges, self.cumulative
         self.densities = np.zeros(len(edges) + 1)
         self.densities[1:-1] = (cumulative[1:] - cumulative[:-1]) / (edges[1:] - edges[:-1])
         # Lists are several times quicker than arrays for one value at a time.
@@ -81,13 +88,6 @@ class Delays:
         cumulative = (1 - share) * self.up_to(edges) + share * other.up_to(edges)
         return Delays(edges, cumulative + TINY * np.arange(len(edges)), self.support)
 
-    def state(self) -> list[Any]:
-        return [list(self._edges), list(self._cumulative), self.support]
-
-    @classmethod
-    def from_state(cls, state: list[Any]) -> "Delays":
-        return cls(np.array(state[0]), np.array(state[1]), state[2])
-
     @classmethod
     def uniform(cls, shortest: float, longest: float) -> "Delays":
         return cls(np.array([shortest, longest]), np.array([0.0, 1.0]))
@@ -127,6 +127,15 @@ def estimate_delays(delays: Floats, weights: Floats, step: float) -> tuple[Delay
     kept = slice(edges.searchsorted(edges[0], side="right") - 1, edges.searchsorted(edges[-1]) + 1)
     cumulative = cumulative[kept] - cumulative[kept][0]
     return Delays(edges[kept] * step, cumulative / cumulative[-1], count), optimism
+
+
+def with_wide_tails(delays: Delays) -> Delays:
+    """The next of n delays lies outside them all 2 times in n + 1, and for a body, often far.
+
+    It starts from another speed, or a radio link stalls.
+    """
+    wide = Delays.uniform(SHORTEST_DELAY, WIDE_REACH * delays.typical + WIDE_MARGIN)
+    return delays.mixed(wide, 1 / (delays.support + 2))
 
 
 def _tail_reach(spacing: float, delay: float) -> Floats:

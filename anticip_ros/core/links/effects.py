@@ -1,8 +1,6 @@
 """Everything that is kept about one event type as an effect."""
 
-from dataclasses import astuple
-from typing import Any
-
+from anticip_ros.codec import stored
 from anticip_ros.core.events import missed_event
 from anticip_ros.core.links.association import Association
 from anticip_ros.core.links.background import Background
@@ -16,29 +14,31 @@ FIRM = 0.5
 """From this chance up, an effect that does not come is an omission."""
 
 
+@stored("effect", "name row causes association background mixture changed_at unfitted refits")
 class Effect:
     def __init__(self, name: str, row: int, history: History, memory: ShortTermMemory) -> None:
         self.name, self.row = name, row
-        self.is_omission = missed_event(name) is not None
         self.causes: dict[str, Cause] = {}
         self.association = Association(history.grid)
         self.background = Background(history, memory)
         self.mixture: Mixture | None = None
-        self._history, self._memory = history, memory
         self.changed_at = 0.0
         """The moment in the history from which its causes are fitted."""
         self.unfitted = 0.0
         """Roughly, how many occurrences and misses there have been since the last review."""
-        self.refit_at = 2.0
         self.refits = 0
-        self.salient = True
-        self.cusum = Cusum()
+        self.rebuild()
+
+    def rebuild(self) -> None:
+        self.is_omission = missed_event(self.name) is not None
+        # The rest is the scheduler's.
+        self.refit_at, self.salient, self.cusum = 2.0, True, Cusum()
 
     def is_announced_by(self, cause: Cause, context: Context) -> bool:
         """Whether this is founded well enough to be spoken of as an expectation."""
         if not cause.plain.established:
             return False
-        if cause.name != self.name:
+        if not cause.is_rhythm:
             return True
         return context.reliability.chance > 0.8 and cause.delays.is_sharp
 
@@ -53,25 +53,3 @@ class Effect:
         if mixture := self.mixture:
             expected += mixture.weight * (mixture.background.expected(now, within) - expected)
         return expected
-
-    def state(self) -> dict[str, Any]:
-        return {
-            "causes": [cause.state() for cause in self.causes.values()],
-            "pending": self.association.state(),
-            "background": self.background.state(),
-            "loose": self.mixture and self.mixture.state(),
-            "changed_at": self.changed_at,
-            "reviews": [self.unfitted, self.refit_at, self.refits, self.salient],
-            "surge": astuple(self.cusum),
-        }
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self.causes = {cause.name: cause for cause in map(Cause.from_state, state["causes"])}
-        self.association.restore(state["pending"], self.causes)
-        self.background.restore(state["background"])
-        self.changed_at = state.get("changed_at", 0.0)
-        if mixture := state.get("loose"):
-            self.mixture = Mixture(self._history, self._memory)
-            self.mixture.restore(mixture)
-        self.unfitted, self.refit_at, self.refits, self.salient = state["reviews"]
-        self.cusum = Cusum(*state.get("surge", ()))

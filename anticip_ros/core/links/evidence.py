@@ -1,10 +1,12 @@
 """The evidence that an effect comes more often in some window after a cause than by chance."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from anticip_ros.core.links.censoring import Occurrences
+from anticip_ros.core.links.delays import Delays
 from anticip_ros.core.links.history import History
 from anticip_ros.core.links.numerics import (
     TINY,
@@ -47,22 +49,31 @@ class Baseline:
         self._rate = rate
         self._running = running_sum(unexplained)
 
-    def weigh(self, causes: Floats, shortest: float, longest: float, enough: float) -> Finding:
+    def scaled(self, factor: float) -> "Baseline":
+        return Baseline(self._history, self._effects, self._unexplained, self._rate * factor)
+
+    def weigh(
+        self, occurrences: Occurrences, shortest: float, longest: float, enough: float
+    ) -> Finding:
         """The best window within these delays. Evidence under `enough` is an upper bound."""
-        window = self._best_window(causes, shortest, longest)
+        if occurrences.is_censored:
+            occurrences = occurrences.only(self._could_be_hit(occurrences, shortest, longest))
+        causes, window = occurrences.times, self._best_window(occurrences, shortest, longest)
         if window is None:
             return NOTHING
         start, end, width = window
-        hits = self._hits(causes, start, end)
+        if occurrences.is_command:
+            width = max(width, NARROW)
+        hits = self.hits(occurrences, start, end)
         # A window that is still open counts once it has been hit, and else for the part seen.
-        seen = np.maximum(clamp((self._history.room(causes) - start) / (end - start), 0, 1), hits)
+        seen = np.maximum(_seen(occurrences, start, end), hits)
         # Occurrences in a burst share their window, and count as one trial between them.
         weights = np.minimum(gaps_before(causes) / width, 1)
         count, trials = float(weights @ hits), float(weights @ seen)
         penalty = search_penalty(width, end)
         by_chance = -math.expm1(-self._rate * width)
-        if _excess(count, trials, by_chance) - penalty >= enough:
-            control = self._control(causes, start, end) * width / (end - start)
+        if _excess(count, trials, by_chance) - penalty >= enough and not occurrences.is_command:
+            control = self._control(occurrences, start, end) * width / (end - start)
             by_chance = max(by_chance, control)
             if width < NARROW:
                 # Sharpness that earns nothing against the controls is not paid for either.
@@ -74,21 +85,30 @@ class Baseline:
         evidence = min(_excess(count, trials, by_chance) - penalty, MOST_PER_OCCASION * occasions)
         return Finding(evidence, start, end, chance)
 
-    def _hits(self, moments: Floats, start: float, end: float) -> Floats:
+    def hits(self, occurrences: Occurrences, start: float, end: float) -> Floats:
+        """For each occurrence of a cause, how much of an effect it has in this window."""
+        moments, reach = occurrences.times, occurrences.reach
+        start = max(start, SHORTEST_DELAY)
         before, through = (
             self._running[self._effects.searchsorted(moments + (delay + ROUNDING))]
-            for delay in (max(start, SHORTEST_DELAY), end)
+            for delay in (start, end if reach is None else clamp(reach, start, end))
         )
         return np.asarray(np.minimum(through - before, 1))
 
+    def _could_be_hit(self, occurrences: Occurrences, start: float, end: float) -> Any:
+        return _seen(occurrences, start, end) + self.hits(occurrences, start, end) > 1e-6
+
     def _best_window(
-        self, causes: Floats, shortest: float, longest: float
+        self, occurrences: Occurrences, shortest: float, longest: float
     ) -> tuple[float, float, float] | None:
         """Start, end, and the width allowing for the edges having been fitted to the delays."""
-        step = self._history.grid.step
+        causes, step = occurrences.times, self._history.grid.step
         cause, effect = pairs_within(
             causes, self._effects, max(shortest, SHORTEST_DELAY), longest + ROUNDING, 12
         )
+        if occurrences.reach is not None:
+            kept = occurrences.can_reach(cause, self._effects[effect] - causes[cause])
+            cause, effect = cause[kept], effect[kept]
         if len(cause) < 2:
             return None
         ticks = np.ceil((self._effects[effect] - causes[cause] - ROUNDING) / step)
@@ -109,12 +129,13 @@ class Baseline:
             return None
         return (marks[first] - 1) * step, marks[last] * step, widths[first, last]
 
-    def _control(self, causes: Floats, start: float, end: float) -> float:
+    def _control(self, occurrences: Occurrences, start: float, end: float) -> float:
         """How often the window is hit from moments like the cause's, at which it did not occur.
 
         They lie a gap of either event away from real ones, so they share whatever sampling grid,
         drift or pauses the two have.
         """
+        causes = occurrences.times
         anchors = causes[spread_indices(len(causes), CONTROLS // 8)]
         width, step = end - start, self._history.grid.step
         if width < NARROW:
@@ -134,12 +155,20 @@ class Baseline:
         moments = moments[
             causes.searchsorted(moments - reach) == causes.searchsorted(moments + reach)
         ]
-        hits = float(self._hits(moments, start, end).sum())
+        if occurrences.exposure:
+            moments = moments[occurrences.exposure.is_at_risk(moments + start)]
+        hits = float(self.hits(Occurrences(moments, moments), start, end).sum())
         # It errs high, and a handful of controls can claim neither that chance is nil nor certain.
         return (hits + math.sqrt(hits) / 2 + 0.5) / (len(moments) + 40)
 
 
 _EDGE_SHARES = np.array([0.001, 0.02, *np.linspace(0.05, 0.95, 16), 0.98, 0.999])
+
+
+def _seen(occurrences: Occurrences, start: float, end: float) -> Floats:
+    if occurrences.exposure:
+        return occurrences.seen(Delays.uniform(start, end))
+    return np.asarray(clamp((occurrences.room - start) / (end - start), 0, 1))
 
 
 def search_penalty(width: float, longest: float) -> float:

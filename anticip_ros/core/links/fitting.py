@@ -8,12 +8,13 @@ belief propagation"), in turn with new estimates of each cause's chance and dela
 import math
 from collections.abc import Sequence as Many
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
 from anticip_ros.core.links.causes import Cause
-from anticip_ros.core.links.delays import Delays, estimate_delays
-from anticip_ros.core.links.history import History
+from anticip_ros.core.links.censoring import SURE_HIT, Occurrences
+from anticip_ros.core.links.delays import Delays, estimate_delays, with_wide_tails
 from anticip_ros.core.links.numerics import (
     TINY,
     Floats,
@@ -42,22 +43,22 @@ class Trials:
     """The occurrences of one cause, with a working copy of its figures."""
 
     def __init__(
-        self, cause: Cause, delays: Delays, history: History, since: float, effects: Floats
+        self, cause: Cause, delays: Delays, occurrences: Occurrences, effects: Floats, is_own: bool
     ) -> None:
         self.cause, self.delays, self.optimism = cause, delays, 0.0
-        self.times = history.occurrences(cause.row, since - delays.typical)
-        self.room = history.room(self.times)
+        self.occurrences, self.times, self.room = occurrences, occurrences.times, occurrences.room
         self.ends = {cause.name: self.times}
         """For each context, when each occurrence became part of it, or NaN."""
         self.context: Indices = np.zeros(len(self.times), dtype=np.intp)
         self.chances = np.array([context.fitted for context in cause.contexts])
         self.shares = self.ratios = self.offers = np.zeros(0)
+        self.may_shift = True
         self.has_shifted = False
         """Whether its delays were fitted to the latest occurrences alone."""
         self.changed_at = 0.0
         """The first occurrence with new delays, if it explained most of those before."""
         self._effects = effects
-        self._is_own = len(effects) > 0 and len(self.times) > 0 and effects[-1] == self.times[-1]
+        self._is_own = is_own
         self._pair()
 
     def join(self, index: int, other: Floats) -> None:
@@ -81,6 +82,15 @@ class Trials:
     def hazards(self) -> Floats:
         return np.asarray(self.chances[self.context[self.trial]] * self.densities)
 
+    def is_counted(self) -> Any:
+        """For each occurrence, whether enough of its outcome was seen for it to be a trial."""
+        return (self.elapsed > 0.5) | (self.ratios > SURE_HIT) | (not self.occurrences.is_censored)
+
+    def is_finished(self) -> Any:
+        """A state's own arrival masks the rest of a trial that brought it."""
+        is_hit = (self.ratios > SURE_HIT) & self.occurrences.is_censored
+        return (self.elapsed > 0.95) | is_hit
+
     def is_echo(self, step: float) -> bool:
         """Whether it follows the effect's last occurrence so steadily that it only marks the
         effect's own rhythm, as food does between one trial's cue and the next."""
@@ -101,10 +111,15 @@ class Trials:
         hazards, delays = self.hazards(), self.delays
         faint = min(background, FAINT * float(self.shares @ hazards / self.shares.sum()))
         reach = NEAR * delays.interquartile_range
-        counted = (hazards >= faint) | (np.abs(self.lags - delays.typical) < reach) | self._is_own
-        weights = self.shares * self._since_last_change() * counted
+        counted = (hazards >= faint) | (np.abs(self.lags - delays.typical) < reach)
+        counted |= self._is_own or self.occurrences.is_command
+        if self.occurrences.exposure:  # Early arrivals leave the later delays fewer trials.
+            counted |= self.lags < delays.typical
+        weights = self.shares * counted * (self._since_last_change() if self.may_shift else 1)
         if weights.sum() > 0.5:
             self.delays, self.optimism = estimate_delays(self.lags, weights, step)
+            if self.occurrences.is_command:
+                self.delays = with_wide_tails(self.delays)
             self._pair()
 
     def _since_last_change(self) -> Floats:
@@ -130,8 +145,15 @@ class Trials:
             CANDIDATES_PER_OCCURRENCE,
         )
         self.lags = self._effects[self.effect] - self.times[self.trial]
+        if self.occurrences.reach is not None:
+            kept = self.occurrences.can_reach(self.trial, self.lags)
+            self.trial, self.effect, self.lags = (
+                self.trial[kept],
+                self.effect[kept],
+                self.lags[kept],
+            )
         self.densities = self.delays.densities_at(self.lags)
-        self.elapsed = self.delays.up_to(self.room)
+        self.elapsed = self.occurrences.seen(self.delays)
         """How much of each occurrence's delay distribution has been seen."""
 
     def explained(self, values: Floats) -> Floats:

@@ -8,7 +8,8 @@ import numpy as np
 from anticip_ros.core.events import missed, missed_event
 from anticip_ros.core.links.effects import Effect
 from anticip_ros.core.links.network import Network
-from anticip_ros.core.links.numerics import Floats
+from anticip_ros.core.links.numerics import TINY, Floats
+from anticip_ros.core.world import World
 
 LINKS_FOLLOWED = 3
 POINTS = 32
@@ -47,7 +48,8 @@ def _at_least_one(curves: Floats) -> float:
 class Projection:
     """What lies within some seconds of one moment. It is shared by the questions about them."""
 
-    def __init__(self, network: Network, now: float, within: float) -> None:
+    def __init__(self, network: Network, world: World, now: float, within: float) -> None:
+        self._world = world
         self._network, self.grid = network, network.history.grid
         self.now, self.within = now, within
         self._known: dict[tuple[str, int], Floats] = {}
@@ -57,11 +59,23 @@ class Projection:
     def _ahead(self) -> Floats:
         return _SHARES_AHEAD * self.within
 
+    def availability(self, effect: Effect) -> float:
+        """A state that holds has to end before it can begin: the chance that it ends in time."""
+        if not self._world.holds(effect.name):
+            return 1.0
+        background = effect.background
+        mean_duration = max(1 - background.at_risk_share, TINY) / background.mean_rate()
+        return -math.expm1(-self.within / (2 * mean_duration))
+
     def curves(self, effect: Effect, depth: int) -> Floats:
         """Rows over the time ahead. The first is the expected count from independent sources, and
         each other is the chance that one pending trial has led to the effect."""
         if (effect.name, depth) not in self._known:
-            self._known[effect.name, depth] = self._curves(effect, depth)
+            curves = self._curves(effect, depth)
+            is_source = depth < LINKS_FOLLOWED and not self._world.can_happen(effect.name)
+            self._known[effect.name, depth] = (
+                curves * self.availability(effect) if is_source else curves
+            )
         return self._known[effect.name, depth]
 
     def _curves(self, effect: Effect, depth: int) -> Floats:

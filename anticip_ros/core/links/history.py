@@ -1,30 +1,46 @@
 """The latest occurrences of each event type, on one clock that runs through all episodes."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
+from anticip_ros.codec import stored
 from anticip_ros.core.links.numerics import Floats, Indices
+from anticip_ros.core.links.state_log import Exposure, StateLog
 from anticip_ros.core.links.time_grid import LONGEST_DELAY, TimeGrid
+from anticip_ros.core.variables import UNKNOWN, Meaning, Variable
 
 DEPTH = 1024
 """Occurrences kept of each type. The older half goes when that is reached."""
+MOST_POOLED = 2**21
+"""While recordings are pooled, the depth grows until all types together hold so many."""
 RANKS = 6
 """How many earlier occurrences of a type can be looked up for a moment."""
+CHANGES_PER_DEPTH = 4
+"""A state's log is so many times as long, since it holds the changes to all its values."""
 EPISODES_KEPT = 4096
 EPISODE_GAP = 4 * LONGEST_DELAY
 """No delay reaches across it, so no pair of events spans two episodes."""
 
 
+@stored(
+    "history",
+    "names totals grid now states _lengths kept_times _latest _latest_is_state _origin"
+    " _start _ends _oldest_start _lived_before",
+)
 class History:
+    is_pooling = False
+
     def __init__(self) -> None:
         self.names: list[str] = []
         self.totals: list[int] = []
         self.grid = TimeGrid()
         self.now = 0.0
+        self.states: dict[str, StateLog] = {}
+        self._latest_is_state = False
         self._times = np.full((8, RANKS + DEPTH), -np.inf)
         self._lengths: list[int] = []
         self._latest = -math.inf
@@ -40,8 +56,31 @@ class History:
         """The seconds of all episodes so far."""
         return self._lived_before + self.now - self._start
 
+    @property
+    def kept_times(self) -> Floats:
+        """All occurrences, type after type."""
+        return np.concatenate([np.zeros(0), *map(self.occurrences, range(len(self.names)))])
+
+    @kept_times.setter
+    def kept_times(self, times: Floats) -> None:
+        rows = np.split(times, np.cumsum(self._lengths, dtype=int))[:-1]
+        self._times = np.full((max(len(rows), 8), RANKS + DEPTH), -np.inf)
+        for row, kept in enumerate(each[-DEPTH:] for each in rows):
+            self._times[row, RANKS : RANKS + len(kept)], self._lengths[row] = kept, len(kept)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether an episode is under way."""
+        return self._origin is not None
+
+    @property
+    def _depth(self) -> int:
+        return int(self._times.shape[1]) - RANKS
+
     def add_type(self, name: str) -> int:
         if len(self.names) == len(self._times):
+            if self._depth > DEPTH and 2 * self._times.size > MOST_POOLED:
+                self.set_depth(self._depth // 2)
             self._times = np.concatenate([self._times, np.full_like(self._times, -np.inf)])
         self.names.append(name)
         self.totals.append(0)
@@ -52,27 +91,84 @@ class History:
         if self._origin is not None:
             self.now = max(self._start + (time - self._origin), self._latest)
 
-    def record(self, row: int, time: float, sampled: bool) -> None:
+    def open_episode(self, time: float, states: Iterable[tuple[Variable, str]]) -> None:
+        self._origin = time
+        for variable, value in states:
+            self.record_state(variable, value, time)
+
+    def moment_of(self, time: float) -> float:
+        """The inverse of `callers_time`."""
+        return self._start + (time - (self._origin or 0.0))
+
+    def record(self, row: int, time: float, sampled: bool, is_state: bool) -> None:
         """Add an occurrence. Only one that was `sampled`, and not derived, can show a grid."""
-        if self._origin is None:
-            self._origin = time
-        length = self._lengths[row]
-        moment = self._start + (time - self._origin)
+        length, since_start = self._lengths[row], time - (self._origin or 0.0)
+        moment = self._start + since_start
         if sampled and self.grid.grid_microseconds != 1:
-            self.grid.note(time - self._origin, moment - self._times[row, RANKS + length - 1])
-        # Equal times stay in the order in which they came.
+            self.grid.note(since_start, moment - self._times[row, RANKS + length - 1])
         if moment <= self._latest:
-            moment = math.nextafter(self._latest, math.inf)
-        if length == DEPTH:
-            length = DEPTH // 2
-            self._times[row, RANKS : RANKS + length] = self._times[row, RANKS + length :]
+            # Events of one time keep their order. States that change together have none.
+            is_together = is_state and self._latest_is_state
+            moment = self._latest if is_together else math.nextafter(self._latest, math.inf)
+        if length >= DEPTH and length == self._depth:
+            length = self._make_room(row)
         self._times[row, RANKS + length] = self._latest = self.now = moment
-        self._lengths[row] = length + 1
+        self._lengths[row], self._latest_is_state = length + 1, is_state
         self.totals[row] += 1
+
+    def record_state(self, variable: Variable, value: str, time: float) -> None:
+        if (log := self.states.get(variable.name)) is None:
+            log = self.states[variable.name] = self.inferred_log(variable)
+        log.record(max(self.moment_of(time), self._latest), value)
+        if len(log.moments) >= CHANGES_PER_DEPTH * self._depth:
+            log.keep_last(CHANGES_PER_DEPTH * self._depth // 2)
+
+    def inferred_log(self, variable: Variable) -> StateLog:
+        """What the kept events tell of a state that was not followed when they came."""
+        rows = {name: row for row, name in enumerate(self.names)}
+        changes = [
+            (moment, value)
+            for value, event in zip(variable.values, variable.events, strict=True)
+            for moment in (self.occurrences(rows[event]).tolist() if event in rows else ())
+        ]
+        if changes and not (variable.rest and all(variable.events)):
+            # Not every change was an event, so it may have had any value at any time.
+            starts = np.append(self._oldest_start, self._ends + EPISODE_GAP).tolist()
+            changes = [(start, "") for start in starts]
+        log = StateLog()
+        ends = [(end, UNKNOWN) for end in (0.0, *self._ends.tolist())]
+        for moment, value in sorted(ends[:1] + changes + ends[1:], key=itemgetter(0)):
+            log.record(moment, value)
+        return log
+
+    def exposure(self, meaning: Meaning) -> Exposure | None:
+        log = self.states.get(meaning.variable.name) if meaning.is_state else None
+        return Exposure(log, meaning.value, self.now) if log else None
+
+    def set_depth(self, depth: int) -> None:
+        """Keep up to so many occurrences of each type."""
+        times = np.full((len(self._times), RANKS + depth), -np.inf)
+        for row in range(len(self.names)):
+            kept = self.occurrences(row)[-depth:]
+            times[row, RANKS : RANKS + len(kept)], self._lengths[row] = kept, len(kept)
+        self._times = times
+        for log in self.states.values():
+            log.keep_last(CHANGES_PER_DEPTH * depth)
+
+    def _make_room(self, row: int) -> int:
+        """Returns how many occurrences the row has afterwards."""
+        depth = self._depth
+        if self.is_pooling and 2 * self._times.size <= MOST_POOLED:
+            self.set_depth(2 * depth)
+            return depth
+        self._times[row, RANKS : RANKS + depth // 2] = self._times[row, RANKS + depth // 2 :]
+        return depth // 2
 
     def end_episode(self) -> None:
         if self._origin is None:
             return
+        for log in self.states.values():
+            log.record(self.now, UNKNOWN)
         self._origin, self._lived_before = None, self.lived
         self._ends = np.append(self._ends, self.now)
         if len(self._ends) > EPISODES_KEPT:
@@ -98,7 +194,7 @@ class History:
     def backwards(self, rows: range, counts: Indices, ranks: int) -> Iterator[Floats]:
         """[type, moment]: the time of the last occurrence counted, then of the one before it, and
         so on. Minus infinity stands for none."""
-        places = counts + np.arange(rows.start, rows.stop)[:, None] * (RANKS + DEPTH)
+        places = counts + np.arange(rows.start, rows.stop)[:, None] * (RANKS + self._depth)
         for rank in range(1, ranks + 1):
             yield self._times.ravel()[RANKS - rank :].take(places, mode="clip")
 
@@ -148,26 +244,3 @@ class History:
     def callers_time(self, moment: float) -> float:
         """The time that the caller gave for a moment of the open episode."""
         return moment - self._start + (self._origin or 0.0)
-
-    def state(self) -> dict[str, Any]:
-        kept = [self.occurrences(row) for row in range(len(self.names))]
-        return {
-            "names": list(self.names),
-            "totals": list(self.totals),
-            "lengths": list(self._lengths),
-            "times": np.concatenate([np.zeros(0), *kept]),
-            "ends": self._ends,
-            "lattice": asdict(self.grid),
-            "clock": [self.now, self._latest, self._origin],
-            "episode": [self._start, self._oldest_start, self._lived_before],
-        }
-
-    def restore(self, state: dict[str, Any]) -> None:
-        kept = np.split(state["times"], np.cumsum(state["lengths"], dtype=int))
-        for name, times in zip(state["names"], kept, strict=False):
-            row = self.add_type(name)
-            self._times[row, RANKS : RANKS + len(times)] = times
-        self.totals, self._lengths = list(state["totals"]), list(state["lengths"])
-        self._ends, self.grid = state["ends"], TimeGrid(**state["lattice"])
-        self.now, self._latest, self._origin = state["clock"]
-        self._start, self._oldest_start, self._lived_before = state["episode"]

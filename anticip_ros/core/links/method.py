@@ -1,15 +1,19 @@
 """The default method, as the pipeline sees it."""
 
 import math
-from typing import Any
 
+from anticip_ros.codec import stored
 from anticip_ros.core.events import MAX_TIME, missed_event
 from anticip_ros.core.links import readout
+from anticip_ros.core.links.association import Trial
 from anticip_ros.core.links.forecast import Projection, chance_within, omission_within
+from anticip_ros.core.links.history import DEPTH
 from anticip_ros.core.links.network import Network
 from anticip_ros.core.links.scheduler import Scheduler
 from anticip_ros.core.links.settings import DefaultSettings
-from anticip_ros.core.method import Method
+from anticip_ros.core.links.track_record import TrackRecords
+from anticip_ros.core.method import SHARED, Method
+from anticip_ros.core.outcomes import Prediction
 from anticip_ros.core.results import (
     CalibrationBin,
     DelayDistribution,
@@ -17,7 +21,9 @@ from anticip_ros.core.results import (
     Link,
     Relation,
     Rule,
+    TrackRecord,
 )
+from anticip_ros.core.variables import Variable
 
 WORK_PER_EVENT, WORK_BETWEEN_EPISODES = 2.2, 80.0
 """In the agenda's prices. The first is that of the dearest step."""
@@ -25,6 +31,7 @@ MOMENT = 0.1
 """Surprise is about an event coming in these seconds, or in a step of a coarser grid."""
 
 
+@stored("default method", f"{SHARED} network _now")
 class DefaultMethod(Method):
     settings_type = DefaultSettings
 
@@ -53,13 +60,56 @@ class DefaultMethod(Method):
         background = effect.background
         background.note(time, unexplained, self.learning)
         if self.learning:
-            network.history.record(effect.row, time, sampled=not effect.is_omission)
+            if not network.history.is_open:
+                self._open_episode(time)
+            is_state = event in self.world.meanings and self.world.meanings[event].is_state
+            network.history.record(effect.row, time, not effect.is_omission, is_state)
             # An occurrence out of the blue is bigger news where nearly all are foreseen.
             is_usually_foreseen = 8 * background.unexplained < background.count
             effect.unfitted += 1 + 3 * unexplained if is_usually_foreseen else 1
             rate_has_risen = effect.cusum.note(network.history.now, unexplained)
             if rate_has_risen or effect.unfitted >= effect.refit_at:
                 self._scheduler.consider(effect)
+
+    def change_state(self, variable: Variable, before: str, time: float) -> None:
+        self._projection = None
+        if self.learning and self.network.history.is_open:
+            self.network.history.record_state(variable, self.world.states[variable.name], time)
+        self.network.change_state(variable, before, time)
+
+    def end_instant(self) -> None:
+        self.network.withdraw(self._now)
+
+    def _open_episode(self, time: float) -> None:
+        """The history's episode begins with its first event, when states have values already."""
+        states = ((self.world.variables[name], value) for name, value in self.world.states.items())
+        self.network.history.open_episode(time, states)
+
+    def set_pooling(self, is_pooling: bool) -> None:
+        self.network.history.is_pooling = is_pooling
+        if not is_pooling:
+            self.network.history.set_depth(DEPTH)
+            self.restart_work()
+
+    def fit_pooled(self) -> None:
+        if self.learning:
+            self._scheduler.fit_everything(self._now)
+
+    def restart_work(self) -> None:
+        self._scheduler, self._projection = Scheduler(self, self.network), None
+
+    def withhold(self, prediction: Prediction) -> None:
+        if isinstance(prediction.trial, Trial) and self.learning:
+            self.network.withhold(self.network.effects[prediction.effect], prediction.trial)
+
+    def forget_trials(self, effect: str) -> None:
+        if effect in self.network.effects:
+            self.network.effects[effect].changed_at = self.network.history.now
+
+    def track_records(self, patience: float, most_trials: int | None) -> list[TrackRecord]:
+        linked = [effect for effect in self.network.effects.values() if effect.causes]
+        fits = (TrackRecords(self, self.network, each, self._now, most_trials) for each in linked)
+        return [record for fit in fits for record in fit.read(patience)]
 
     def reflect(self) -> None:
         if self.learning:
@@ -87,10 +137,10 @@ class DefaultMethod(Method):
     def probability(self, event: str, now: float, within: float) -> float:
         within = min(within, MAX_TIME)
         if self._projection is None or self._projection.within != within:
-            self._projection = Projection(self.network, now, within)
+            self._projection = Projection(self.network, self.world, now, within)
         effect = self.network.effects.get(event)
         if effect and not effect.is_omission:
-            return chance_within(self._projection, effect)
+            return chance_within(self._projection, effect) * self._projection.availability(effect)
         if absent := self.network.effects.get(missed_event(event) or ""):
             return omission_within(self._projection, absent)
         sequence = self.sequences.get(event)
@@ -109,7 +159,7 @@ class DefaultMethod(Method):
         return -math.log2(-math.expm1(-hazard * max(history.grid.step, MOMENT))) + 0.0
 
     def expectations(self, now: float) -> list[Expectation]:
-        return list(readout.expectations(self.network, now, self.actions))
+        return list(readout.expectations(self.network, self.world, now, self.actions))
 
     def links(self) -> list[Link]:
         return list(readout.links(self.network))
@@ -125,15 +175,3 @@ class DefaultMethod(Method):
 
     def calibration(self) -> list[CalibrationBin]:
         return self.network.calibration.bins()
-
-    def state(self) -> dict[str, Any]:
-        return {
-            "now": self._now,
-            "network": self.network.state(),
-            "agenda": self._scheduler.state(),
-        }
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._now = state["now"]
-        self.network.restore(state["network"])
-        self._scheduler.restore(state["agenda"])

@@ -4,8 +4,7 @@ Links bring one effect each, and add up. Bursts whose pace other events set are 
 product of rates. Forecasts mix the two accounts by how well each has foreseen the effect.
 """
 
-from typing import Any
-
+from anticip_ros.codec import stored
 from anticip_ros.core.links.association import Trial
 from anticip_ros.core.links.background import Background
 from anticip_ros.core.links.history import History
@@ -18,6 +17,7 @@ CHANGE_RATE = 1e-8
 """The better account does better only on the whole, so a bad run must not unseat it."""
 
 
+@stored("mixture", "background replaces belief")
 class Mixture:
     def __init__(self, history: History, memory: ShortTermMemory) -> None:
         self.background = Background(history, memory)
@@ -37,11 +37,3 @@ class Mixture:
         if learning:
             self.belief.update(firm + self.background.rate(time) / hazard, CHANGE_RATE)
         self.background.note(time, 1 - firm, learning)
-
-    def state(self) -> list[Any]:
-        return [self.background.state(), list(self.replaces), self.belief.state()]
-
-    def restore(self, state: list[Any]) -> None:
-        background, self.replaces, belief = state
-        self.background.restore(background)
-        self.belief = Reliability.from_state(belief)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from anticip_ros.codec import stored
 from anticip_ros.core.links.delays import average_over_steps
 from anticip_ros.core.links.history import History
 from anticip_ros.core.links.numerics import (
@@ -32,6 +33,7 @@ HELD_BACK = 0.5
 """Under this share of its usual rate, an event counts as prevented."""
 
 
+@stored("modulator")
 class Modulator(NamedTuple):
     name: str
     edges: list[float]

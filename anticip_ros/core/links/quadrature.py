@@ -6,6 +6,7 @@ import numpy as np
 
 from anticip_ros.core.links.history import History
 from anticip_ros.core.links.numerics import Floats, distinct, running_sum
+from anticip_ros.core.links.state_log import Exposure
 from anticip_ros.core.links.time_grid import SHORTEST_DELAY
 
 EVEN_PIECES = 768
@@ -39,6 +40,11 @@ class Quadrature:
     def lags(self, row: int) -> Floats:
         """At each moment, the time since the last occurrence of a type."""
         return np.asarray(self.history.lags(range(row, row + 1), self.moments, SHORTEST_DELAY)[0])
+
+    def at_risk(self, exposure: Exposure) -> Floats:
+        """The profile of a state's event whose rate is 1 whenever it can come."""
+        shares = exposure.share_at_risk(self._middles - self.widths / 2, self.widths)
+        return np.concatenate([np.ones(len(self.times)), shares.clip(1e-3, 1)])
 
     def kernels(self) -> tuple[Floats, Floats]:
         """For each life: the profile if every occurrence adds one more, and the last heat."""

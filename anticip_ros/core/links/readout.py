@@ -11,6 +11,7 @@ from anticip_ros.core.links.confidence import Confidences
 from anticip_ros.core.links.effects import Effect
 from anticip_ros.core.links.network import Network
 from anticip_ros.core.results import DelayDistribution, Expectation, Link, Relation, Rule
+from anticip_ros.core.world import World
 
 FAINTEST_EXPECTATION = 0.01
 BITS = 1 / math.log(2)
@@ -53,7 +54,7 @@ def links(network: Network) -> Iterator[Link]:
 def rules(network: Network) -> Iterator[Rule]:
     for effect in network.effects.values():
         for cause in effect.causes.values():
-            for context in cause.contexts if cause.name != effect.name else ():
+            for context in () if cause.is_rhythm else cause.contexts:
                 parent = cause.context(context.parent)
                 yield Rule(
                     context.name,
@@ -74,9 +75,13 @@ def rules(network: Network) -> Iterator[Rule]:
             )
 
 
-def expectations(network: Network, now: float, actions: Collection[str]) -> Iterator[Expectation]:
+def expectations(
+    network: Network, world: World, now: float, actions: Collection[str]
+) -> Iterator[Expectation]:
     on_grid = network.history.grid.ceil
     for effect in network.awaited.values():
+        if effect.name in world.meanings and world.holds(effect.name):
+            continue
         for trial, elapsed, factor in effect.association.outlook(now):
             cause, context, delays = trial.cause, trial.context, trial.cause.delays
             if elapsed >= delays.latest or not effect.is_announced_by(cause, context):
@@ -124,7 +129,7 @@ def delay_distribution(network: Network, cause: str, effect: str) -> DelayDistri
 def _listed(effect: Effect) -> Iterator[tuple[Cause, Context, str, float]]:
     """Each link to the effect or its omission. An event's own rhythm is no link."""
     for cause in effect.causes.values():
-        for context, chance, prevents in cause.listed() if cause.name != effect.name else ():
+        for context, chance, prevents in () if cause.is_rhythm else cause.listed():
             yield cause, context, missed(effect.name) if prevents else effect.name, chance
 
 

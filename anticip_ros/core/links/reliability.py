@@ -1,10 +1,10 @@
 """How often a cause works, followed as the world changes."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
+from anticip_ros.codec import stored
 from anticip_ros.core.links.numerics import Floats
 
 LEVELS = 0.997 * np.sin(np.linspace(0, np.pi / 2, 33)) ** 2
@@ -18,6 +18,7 @@ _OUTCOMES = np.array([LEVELS, 1 - LEVELS])
 """At each level, the chance of a hit and of a miss."""
 
 
+@stored("reliability", "belief trials")
 class Reliability:
     """A belief over the levels. At each trial the level may have changed, most often to never.
 
@@ -29,7 +30,10 @@ class Reliability:
 
     def __init__(self, belief: Floats = PRIOR, trials: int = 0) -> None:
         self.belief, self.trials = belief, trials
-        self.chance = float(belief.dot(LEVELS))
+        self.rebuild()
+
+    def rebuild(self) -> None:
+        self.chance = float(self.belief.dot(LEVELS))
 
     @property
     def has_stopped(self) -> bool:
@@ -52,13 +56,6 @@ class Reliability:
         for factor in (factors / (1 + ratios[:, None]))[-TRIALS_REPLAYED:]:
             belief = transition.dot(belief * factor)
         return cls(belief / belief.sum(), len(ratios))
-
-    def state(self) -> list[Any]:
-        return [self.belief.tolist(), self.trials]
-
-    @classmethod
-    def from_state(cls, state: list[Any]) -> "Reliability":
-        return cls(np.array(state[0]), state[1])
 
 
 @lru_cache(maxsize=8)

@@ -4,15 +4,17 @@ The agenda is plain data, and work is counted in fixed prices and not by a clock
 depend on the machine's speed, and goes on exactly after a save.
 """
 
-from collections import deque
+from collections import Counter, deque
 from typing import Any
 
 from anticip_ros.core.links.attention import Attention, may_hide_sequence
 from anticip_ros.core.links.background_refit import BackgroundRefit
 from anticip_ros.core.links.cause_search import CauseSearch
 from anticip_ros.core.links.causes import Cause
+from anticip_ros.core.links.cusum import Cusum
 from anticip_ros.core.links.effects import Effect
 from anticip_ros.core.links.network import Network
+from anticip_ros.core.links.refit import WHOLE_HISTORY
 from anticip_ros.core.links.screening import Candidate
 from anticip_ros.core.links.sequence_search import SequenceSearch
 from anticip_ros.core.links.swap_search import SwapSearch
@@ -20,6 +22,7 @@ from anticip_ros.core.method import Method
 
 TYPES_PER_STEP = 64
 BACKGROUND_WORTH_FITTING, CASUAL_BACKGROUND = 20, 240
+MOST_ROUNDS = 4
 MANY_HITS = 16
 """A cause that has beaten its rivals on so many seldom loses later."""
 
@@ -50,14 +53,23 @@ class Scheduler:
         self._urgent: deque[Step] = deque()
         self._routine: deque[Step] = deque()
         self._waiting: dict[str, int] = {}
-        self._spent = self._paid_until = 0.0
-        self._unpaid_events = 0
+        """How many steps each effect has in the queues."""
+        self._fitting: dict[str, float] = {}
+        """How much of its `unfitted` those steps will take in."""
+        self._span: int | None = None
+        self._spent = 0.0
+        self._unpaid_events, self._paid_until = 0, network.history.lived
+        for effect in network.effects.values():
+            effect.salient, effect.cusum = self._attention.is_salient(effect), Cusum()
+            self._plan_next(effect)
+            for cause in effect.causes.values():
+                cause.compared_at = sum(context.reliability.trials for context in cause.contexts)
 
     def consider(self, effect: Effect) -> None:
         """Plan a review of an effect that has enough news, unless one is under way."""
         if effect.name in self._waiting:
             return
-        effect.unfitted = 0.0
+        unfitted, effect.unfitted = effect.unfitted, 0.0
         # The robot chooses its actions, and an omission is foreseen through what it omits.
         if effect.name in self._method.actions or effect.is_omission:
             return
@@ -73,13 +85,15 @@ class Scheduler:
         ]
         steps += [["discover", effect.name, start] for start in self._chunks()]
         steps += self._background_steps(effect)
+        # It stays unfitted until the steps are done, since a saved model has no queue.
+        effect.unfitted = self._fitting[effect.name] = unfitted
         self._waiting[effect.name] = len(steps)
         (self._urgent if self._attention.is_urgent(effect) else self._routine).extend(steps)
 
-    def _background_steps(self, effect: Effect) -> list[Step]:
+    def _background_steps(self, effect: Effect, is_due: bool = False) -> list[Step]:
         background, chunks = effect.background, self._chunks()
         every, fewest = (2, BACKGROUND_WORTH_FITTING) if effect.salient else (3, CASUAL_BACKGROUND)
-        if effect.refits % every or background.count <= fewest:
+        if (effect.refits % every and not is_due) or background.count <= fewest:
             return []
         kinds = ["background"] if background.unexplained > BACKGROUND_WORTH_FITTING else []
         is_vague = effect.salient and not all(c.delays.is_sharp for c in effect.causes.values())
@@ -102,16 +116,58 @@ class Scheduler:
                 return
             kind, name, *arguments = queue.popleft()
             effect = self._network.effects[name]
-            if kind in ("discover", "background", "mixture") or arguments[0] in effect.causes:
+            if (further := self._run(effect, now, kind, arguments)) is not None:
                 self._spent, allowed = self._spent + COSTS[kind], allowed - COSTS[kind]
-                further = getattr(self, f"_{kind}")(effect, now, *arguments)
-                queue.extendleft([step[0], name, *step[1:]] for step in reversed(further))
+                queue.extendleft(reversed(further))
                 self._waiting[name] += len(further)
             self._waiting[name] -= 1
             if not self._waiting[name]:
                 del self._waiting[name]
-                effect.cusum.renew(effect.background.usual_rate())
-                effect.refit_at = self._attention.wait(effect)
+                effect.unfitted -= self._fitting.pop(name)
+                self._plan_next(effect)
+
+    def fit_everything(self, now: float) -> None:
+        """Search every effect's causes on the whole kept history, until they stop changing."""
+        self._span = WHOLE_HISTORY
+        for effect in self._network.effects.values():
+            if effect.is_omission or effect.name in self._method.actions:
+                continue
+            effect.salient, effect.unfitted = True, 0.0
+            for _ in range(MOST_ROUNDS):
+                before = _structure(effect)
+                self._fit_once(effect, now)
+                if _structure(effect) == before:
+                    break
+
+    def _fit_once(self, effect: Effect, now: float) -> None:
+        effect.refits += 1
+        for cause in effect.causes.values():
+            cause.compared_at = 0
+        steps: deque[Step] = deque(["tune", effect.name, name, False] for name in effect.causes)
+        steps += [["discover", effect.name, start] for start in self._chunks()]
+        steps += self._background_steps(effect, is_due=True)
+        tuned: Counter[str] = Counter()
+        while steps:
+            kind, _, *arguments = steps.popleft()
+            if kind == "tune":
+                tuned[arguments[0]] += 1
+            further = self._run(effect, now, kind, arguments) or ()
+            # Two causes that are nearly equal could take each other's place for ever.
+            if kind != "tune" or tuned[arguments[0]] <= 2:
+                steps.extendleft(reversed(further))
+
+    def _run(
+        self, effect: Effect, now: float, kind: str, arguments: list[Any]
+    ) -> list[Step] | None:
+        """Do one step. Returns those that follow from it, or None if its cause has gone."""
+        if kind not in ("discover", "background", "mixture") and arguments[0] not in effect.causes:
+            return None
+        further = getattr(self, f"_{kind}")(effect, now, *arguments)
+        return [[step[0], effect.name, *step[1:]] for step in further]
+
+    def _plan_next(self, effect: Effect) -> None:
+        effect.cusum.renew(effect.background.usual_rate())
+        effect.refit_at = self._attention.wait(effect)
 
     def _can_afford(self) -> bool:
         types = self._network.observed_types
@@ -127,22 +183,24 @@ class Scheduler:
         return self._spent < SAVINGS * scale
 
     def _discover(self, effect: Effect, now: float, start: int) -> list[Step]:
-        refit = CauseSearch(self._method, self._network, effect, now)
+        refit = CauseSearch(self._method, self._network, effect, now, self._span)
         cause = refit.discover(self._rows(start))
         return [["tune", cause.name, True]] if cause else []
 
     def _background(self, effect: Effect, now: float, start: int) -> list[Step]:
-        BackgroundRefit(self._method, self._network, effect, now).fit(self._rows(start))
+        BackgroundRefit(self._method, self._network, effect, now, self._span).fit(self._rows(start))
         return []
 
     def _mixture(self, effect: Effect, now: float, start: int) -> list[Step]:
-        BackgroundRefit(self._method, self._network, effect, now).fit_mixture(self._rows(start))
+        BackgroundRefit(self._method, self._network, effect, now, self._span).fit_mixture(
+            self._rows(start)
+        )
         return []
 
     def _tune(self, effect: Effect, now: float, name: str, is_new: bool) -> list[Step]:
         cause = effect.causes[name]
         was_established = cause.plain.established
-        CauseSearch(self._method, self._network, effect, now).tune(name)
+        CauseSearch(self._method, self._network, effect, now, self._span).tune(name)
         if name not in effect.causes or cause.inclusion < 0.5:
             return []
         if not (effect.salient or cause.plain.established):
@@ -153,7 +211,7 @@ class Scheduler:
         growth = 2 if effect.salient or cause.compared_at * cause.plain.fitted < MANY_HITS else 4
         is_due = trials >= growth * cause.compared_at
         if is_due or (cause.plain.established and not was_established):
-            turns = [effect.refits % 3] if was_established else [0, 1]
+            turns = [effect.refits % 3] if was_established and not self._span else [0, 1]
             steps += [["alternatives", name, start, turns] for start in self._chunks()]
             cause.compared_at = trials
         elif effect.refits % (4 if effect.salient else 16) == 0:
@@ -178,24 +236,28 @@ class Scheduler:
     def _alternatives(
         self, effect: Effect, now: float, name: str, start: int, turns: list[int]
     ) -> list[Step]:
-        refit = SwapSearch(self._method, self._network, effect, now)
+        refit = SwapSearch(self._method, self._network, effect, now, self._span)
         leads = refit.alternatives(name, self._rows(start))
         chosen = sorted({turn % len(leads) for turn in turns}) if leads else []
         return [["swap", name, list(leads[index])] for index in chosen]
 
     def _swap(self, effect: Effect, now: float, name: str, lead: list[Any]) -> list[Step]:
-        winner = SwapSearch(self._method, self._network, effect, now).swap(name, Candidate(*lead))
+        winner = SwapSearch(self._method, self._network, effect, now, self._span).swap(
+            name, Candidate(*lead)
+        )
         return [["tune", winner.name, False]] if winner else []
 
     def _extend(self, effect: Effect, now: float, name: str, parent: str, start: int) -> list[Step]:
-        refit = SequenceSearch(self._method, self._network, effect, now)
+        refit = SequenceSearch(self._method, self._network, effect, now, self._span)
         added = refit.extend(name, parent, self._rows(start))
         return [["verify", name, added.name]] if added else []
 
     def _verify(self, effect: Effect, now: float, name: str, sequence: str) -> list[Step]:
         chunks = self._chunks()
         rows = self._rows(chunks[effect.refits % len(chunks)])
-        SequenceSearch(self._method, self._network, effect, now).verify(name, sequence, rows)
+        SequenceSearch(self._method, self._network, effect, now, self._span).verify(
+            name, sequence, rows
+        )
         return []
 
     def _chunks(self) -> range:
@@ -204,12 +266,7 @@ class Scheduler:
     def _rows(self, start: int) -> range:
         return range(start, min(start + TYPES_PER_STEP, len(self._network.effects)))
 
-    def state(self) -> list[Any]:
-        budget = [self._spent, self._unpaid_events, self._paid_until]
-        return [list(self._urgent), list(self._routine), budget]
 
-    def restore(self, state: list[Any]) -> None:
-        urgent, routine, (self._spent, self._unpaid_events, self._paid_until) = state
-        self._urgent, self._routine = deque(urgent), deque(routine)
-        for _, name, *_ in (*urgent, *routine):
-            self._waiting[name] = self._waiting.get(name, 0) + 1
+def _structure(effect: Effect) -> set[tuple[str, bool]]:
+    contexts = (each for cause in effect.causes.values() for each in cause.contexts)
+    return {(context.name, context.established) for context in contexts}

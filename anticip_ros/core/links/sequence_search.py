@@ -1,6 +1,7 @@
 """The steps that add sequences to a cause, and prune those that add nothing."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from anticip_ros.core.events import missed
 from anticip_ros.core.links.causes import Cause, Context
 from anticip_ros.core.links.contexts import Contrast, Split
 from anticip_ros.core.links.refit import ENOUGH_TRIALS, Refit
+from anticip_ros.core.links.time_grid import SHORTEST_DELAY
+from anticip_ros.core.sequences import Sequence
 
 MOST_CONTEXTS = 6
 
@@ -24,7 +27,7 @@ class SequenceSearch(Refit):
         ranked = self._ranked(contrast, cause, rows) if contrast.is_mixed else []
         if not ranked or ranked[0][0] < 0:
             return None
-        sequence = ranked[0][1].sequence
+        sequence = self._strictly_ordered(ranked[0][1].sequence)
         added = Context(sequence.name, parent, sequence)
         self._network.add_context(self._effect, cause, added)
         return added
@@ -47,7 +50,7 @@ class SequenceSearch(Refit):
         if is_scarce and self._is_partial and context.established:
             return  # An avoided punishment leaves no counter-examples: no reason to forget it.
         split = contrast.best_window(self._added_row(context), context.comes_after)
-        context.sequence = split.sequence
+        context.sequence = self._strictly_ordered(split.sequence)
         self._network.publish(sequence)
         trials = self._trials_of(cause)
         joined = np.flatnonzero(np.isfinite(trials.ends[sequence][contrast.members]))
@@ -63,9 +66,16 @@ class SequenceSearch(Refit):
             return
         context.evidence = split.evidence
         certain = (self._establish - self._admit) / 2
-        context.established = merit >= certain - 3 * context.established
+        context.established = merit >= certain - 3 * (context.established and not self._is_final)
         self._fit_with(trials, instead_of=[cause]).solve(3)
         self._adopt(trials)
+
+    def _strictly_ordered(self, sequence: Sequence) -> Sequence:
+        """States that change together make no sequence, in whichever order they are given."""
+        meaning = self._method.world.meaning
+        if meaning(sequence.first).is_state and meaning(sequence.second).is_state:
+            return replace(sequence, earliest=max(sequence.earliest, SHORTEST_DELAY))
+        return sequence
 
     def _ranked(self, contrast: Contrast, cause: Cause, rows: range) -> list[tuple[float, Split]]:
         """The sequences that the cause does not have yet, each with its merit, the best first."""
@@ -82,6 +92,8 @@ class SequenceSearch(Refit):
         actions, effect = self._method.actions, self._effect.name
         if split.other in actions:
             return split.evidence - math.log(len(actions))
+        if not self._priors.may_qualify(split.other, cause.name, effect):
+            return -math.inf
         if split.other == missed(effect) or (split.other == effect and split.helps):
             return -math.inf  # "It worked last time" is for `Reliability` to follow.
         # What an action follows changes as the robot learns, and that is no change of the world.

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from anticip_ros.codec import stored
 from anticip_ros.errors import InputError
 
 
+@stored("default settings")
 @dataclass(frozen=True)
 class DefaultSettings:
     false_link_rate: float = 0.05

@@ -8,6 +8,7 @@ from anticip_ros.core.links.background import HawkesKernel
 from anticip_ros.core.links.modulation import Modulator, fit_modulator
 from anticip_ros.core.links.numerics import TINY, Floats
 from anticip_ros.core.links.quadrature import Quadrature
+from anticip_ros.core.links.state_log import Exposure
 
 KERNEL_EVIDENCE = 3.0
 FAINTEST_PART = 0.01
@@ -17,11 +18,16 @@ class Shape:
     """Each part is fitted given the others. Modulators are keyed by their type's row."""
 
     def __init__(
-        self, quadrature: Quadrature, weights: Floats, modulators: dict[int, Modulator]
+        self,
+        quadrature: Quadrature,
+        weights: Floats,
+        modulators: dict[int, Modulator],
+        exposure: Exposure | None,
     ) -> None:
         self._quadrature, self._weights, self.modulators = quadrature, weights, dict(modulators)
         self._paces = {row: each.profile(quadrature, row) for row, each in modulators.items()}
         self._unpaced = np.ones(len(quadrature.moments))
+        self._at_risk = quadrature.at_risk(exposure) if exposure else self._unpaced
         self._steady = 1.0
         self._kernels: list[HawkesKernel] = []
 
@@ -30,7 +36,7 @@ class Shape:
         return bool(self._kernels)
 
     def profile(self) -> Floats:
-        return np.asarray(math.prod(self._paces.values(), start=self._unpaced))
+        return np.asarray(math.prod(self._paces.values(), start=self._unpaced * self._at_risk))
 
     def fit_kernels(self) -> None:
         """Called once. It leaves the rate steady if spells add little."""
@@ -75,4 +81,4 @@ class Shape:
             HawkesKernel(each.time_constant, each.weight * scale, each.excitation)
             for each in self._kernels
         ]
-        return self._steady * self._quadrature.lived / total, kernels
+        return self._steady * float(self._quadrature.total(self._at_risk)) / total, kernels

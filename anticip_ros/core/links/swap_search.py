@@ -62,7 +62,7 @@ class SwapSearch(CauseSearch):
                 # Both are needed, so timing alone decides. The winner will find its sequences.
                 sharper = held.delays.interquartile_range / alternative.delays.interquartile_range
                 gain = held.shares.sum() * math.log(SAME_SHARPNESS * sharper)
-        against_rhythm = self._effect.name in (name, alternative.cause.name)
+        against_rhythm = held.cause.is_rhythm or alternative.cause.is_rhythm
         margin = 1 + (0.1 if against_rhythm else 0.02) * held.shares.sum()
         if gain < (-margin if wins_ties else margin):
             return None
@@ -74,6 +74,8 @@ class SwapSearch(CauseSearch):
         return alternative.cause
 
     def _may_challenge(self, challenger: str, name: str) -> bool:
+        if self._prior(name).has_first_claim and not self._prior(challenger).has_first_claim:
+            return False
         return challenger not in self._trials or self._is_cue_of(challenger, name)
 
     def _is_cue_of(self, cue: str, name: str) -> bool:
@@ -102,4 +104,4 @@ class SwapSearch(CauseSearch):
 
     def _distance(self, trials: Trials) -> float:
         """An event's own rhythm counts as near, so that only a cue close to it takes its place."""
-        return trials.delays.typical * (0.51 if trials.cause.name == self._effect.name else 1)
+        return trials.delays.typical * (0.51 if trials.cause.is_rhythm else 1)

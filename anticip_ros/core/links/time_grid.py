@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
+from anticip_ros.codec import stored
+
 FINEST_STEP = 0.001
 SHORTEST_DELAY = 0.005
 """Events closer than this are simultaneous, and neither is the cause of the other."""
@@ -12,6 +14,7 @@ ROUNDING = 1e-6
 GAPS_THAT_SHOW_A_GRID = 5
 
 
+@stored("time grid")
 @dataclass(slots=True)
 class TimeGrid:
     step: float = FINEST_STEP

@@ -1,8 +1,8 @@
 """The internal event generator of section 3.2: random sequences, and non-occurrence events."""
 
 from random import Random
-from typing import Any
 
+from anticip_ros.codec import stored
 from anticip_ros.core.events import is_derived, missed_event
 from anticip_ros.core.method import Method
 from anticip_ros.core.paper.relationships import Relationships
@@ -13,18 +13,27 @@ LONGEST_SEQUENCE = 2000
 """Characters of its name, which would double each time that two sequences are joined."""
 
 
+@stored("event generator", "_method _relationships _random _born _deadlines")
 class EventGenerator:
-    """Decides which sequences and deadlines there are. The pipeline derives their events."""
+    """Decides which sequences and deadlines there are. The model derives their events."""
 
     def __init__(self, method: Method, relationships: Relationships, random: Random) -> None:
-        self._settings: PaperSettings = method.settings
-        self._memory, self._sequences = method.memory, method.sequences
-        self._omissions = method.omissions
+        self._method = method
         self._relationships = relationships
         self._random = random
         self._born: dict[str, float] = {}
         self._deadlines: dict[str, dict[str, float]] = {}
         """By the awaited event, then by its cause."""
+        self.rebuild()
+
+    def rebuild(self) -> None:
+        method = self._method
+        self._settings: PaperSettings = method.settings
+        self._memory, self._sequences, self._omissions = (
+            method.memory,
+            method.sequences,
+            method.omissions,
+        )
 
     def propose_sequence(self, second: str, age: float) -> None:
         """With p_sg, register a random remembered event followed by this one."""
@@ -77,6 +86,7 @@ class EventGenerator:
                 deadline = time + settings.patience * latest * settings.step
                 self._deadlines.setdefault(effect, {})[cause] = deadline
                 self._omissions.expect(effect, deadline)
+                self._method.outcomes.open(cause, cause, effect, time)
 
     def _ends_in_omission(self, name: str) -> bool:
         """Those set no deadline, or omissions would breed each other for ever in a silence."""
@@ -90,11 +100,3 @@ class EventGenerator:
 
     def new_episode(self) -> None:
         self._deadlines.clear()
-
-    def state(self) -> dict[str, Any]:
-        deadlines = {event: dict(by_cause) for event, by_cause in self._deadlines.items()}
-        return {"born": dict(self._born), "deadlines": deadlines}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._born = dict(state["born"])
-        self._deadlines = {event: dict(causes) for event, causes in state["deadlines"].items()}

@@ -12,6 +12,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from anticip_ros.codec import stored
 from anticip_ros.core.information import entropy, self_information
 from anticip_ros.core.paper.settings import PaperSettings
 
@@ -39,6 +40,8 @@ def _gaussian(centre: int, sigma: float, beta: float, bins: int) -> tuple[tuple[
 class Histogram(Generic[Outcome]):
     """Plain lists, since they beat numpy at the few dozen removals that an update makes."""
 
+    _entropy: float | None = None
+
     def __init__(self, counts: Any, filled: list[Outcome], bound: int) -> None:
         self.counts = counts
         """By outcome: a list of delays or a counter of events."""
@@ -46,7 +49,6 @@ class Histogram(Generic[Outcome]):
         """The outcomes whose count is above zero."""
         self.total: int = sum(self._filled_counts())
         self._bound = bound
-        self._entropy: float | None = None
 
     def add(self, additions: Iterable[tuple[Outcome, int]], random: Random) -> None:
         """Add realizations, then forget those past the bound, each from a random filled bin."""
@@ -74,20 +76,11 @@ class Histogram(Generic[Outcome]):
             self._entropy = entropy(list(self._filled_counts()))
         return self._entropy
 
-    def state(self) -> list[Any]:
-        """In the order of `filled`, on which the next removals depend."""
-        return [list(self.filled), list(self._filled_counts())]
-
-    def restore(self, state: list[Any]) -> None:
-        for outcome in self.filled:
-            self.counts[outcome] = 0
-        self.filled, self.total = [], 0
-        self.add(zip(*state, strict=True), Random())
-
     def _filled_counts(self) -> Iterator[int]:
         return map(self.counts.__getitem__, self.filled)
 
 
+@stored("event histogram", "counts filled total _bound")
 class EventHistogram(Histogram[str]):
     """CF or CP: the events that come after an event, or before it."""
 
@@ -124,15 +117,17 @@ class Timing(NamedTuple):
         return here + (position - place) * (after - here)
 
 
+@stored("delay histogram", "counts filled total _bound _settings")
 class DelayHistogram(Histogram[int]):
     """D: the steps from one event to the first occurrence of another."""
+
+    _mean: float | None = None
+    _timing: Timing | None = None
 
     def __init__(self, settings: PaperSettings) -> None:
         filled = list(range(settings.horizon)) if settings.noise else []
         super().__init__([settings.noise] * settings.horizon, filled, settings.bound)
         self._settings = settings
-        self._mean: float | None = None
-        self._timing: Timing | None = None
 
     def realize(self, delay: int, random: Random) -> None:
         settings = self._settings

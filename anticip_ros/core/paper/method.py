@@ -4,18 +4,22 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from random import Random
-from typing import Any
 
 import numpy as np
 
+from anticip_ros.codec import stored
 from anticip_ros.core.information import entropy, self_information
-from anticip_ros.core.method import Method
+from anticip_ros.core.method import SHARED, Method
 from anticip_ros.core.paper.generator import EventGenerator
 from anticip_ros.core.paper.relationships import ROUNDING, Relationships
 from anticip_ros.core.paper.settings import PaperSettings
 from anticip_ros.core.results import DelayDistribution, Expectation, Link, Relation
 
 
+@stored(
+    "paper method",
+    f"{SHARED} random relationships generator perceptions _age _now _last_perception",
+)
 class PaperMethod(Method):
     """Capdepuy, Polani and Nehaniv, "An Information Theory Based Anticipation Architecture".
 
@@ -35,10 +39,10 @@ class PaperMethod(Method):
 
     def __init__(self, settings: PaperSettings) -> None:
         super().__init__(settings)
-        self._random = Random(settings.seed)
-        self.relationships = Relationships(settings, self._random)
-        self._generator = EventGenerator(self, self.relationships, self._random)
-        self._perceptions: Counter[str] = Counter()
+        self.random = Random(settings.seed)
+        self.relationships = Relationships(settings, self.random)
+        self.generator = EventGenerator(self, self.relationships, self.random)
+        self.perceptions: Counter[str] = Counter()
         """E of equation 12."""
         self._age = 0.0
         """The steps that have been learned from, over all episodes."""
@@ -48,29 +52,29 @@ class PaperMethod(Method):
     def is_salient(self, event: str) -> bool:
         exempt = not self.settings.saliency or event in self.actions or event in self.rewarded
         salient = exempt or self._is_unusual(event)
-        self._generator.arrived(event)  # An event that is filtered out is still not missing.
+        self.generator.arrived(event)  # An event that is filtered out is still not missing.
         if self.learning:
-            self._perceptions[event] += 1
+            self.perceptions[event] += 1
             self._grow_older()
         self._last_perception = self._now
         return salient
 
     def _is_unusual(self, event: str) -> bool:
         """Equation 12."""
-        seen = self._perceptions
+        seen = self.perceptions
         return self_information(seen[event], seen.total()) > entropy([*seen.values()]) + ROUNDING
 
     def _grow_older(self) -> None:
         if self._last_perception is not None:
             since = self._age
             self._age += (self._now - self._last_perception) / self.settings.step
-            self._generator.review_sequences(since, self._age)
+            self.generator.review_sequences(since, self._age)
 
     def learn(self, event: str, time: float) -> None:
         if self.learning:
             self.relationships.learn(event, dict(self._awaiting(event, time)))
-            self._generator.propose_sequence(event, self._age)
-        self._generator.await_effects(event, time)
+            self.generator.propose_sequence(event, self._age)
+        self.generator.await_effects(event, time)
 
     def _awaiting(self, event: str, time: float) -> Iterator[tuple[str, float]]:
         """The remembered events that `event` has not followed yet, and how many steps old."""
@@ -86,12 +90,12 @@ class PaperMethod(Method):
 
     def new_episode(self) -> None:
         self._last_perception = None
-        self._generator.new_episode()
+        self.generator.new_episode()
 
     def probability(self, event: str, now: float, within: float) -> float:
         """The mean of what each expectation says, in which reliable causes count most."""
         model, steps = self.relationships, within / self.settings.step
-        seen = self._perceptions[event] or model.record(event).occurrences
+        seen = self.perceptions[event] or model.record(event).occurrences
         if not seen:
             return 0.0
         # The event's own rate answers when nothing is expected, and has a small say otherwise.
@@ -123,7 +127,7 @@ class PaperMethod(Method):
         """Equation 2, on the chances of every perception in the step around `time`."""
         step = self.settings.step
         start = max(self._now, time - step / 2)
-        chances = {name: self.probability(name, start, step) for name in self._perceptions}
+        chances = {name: self.probability(name, start, step) for name in self.perceptions}
         unseen = 1 / (self._age + 2)
         return self_information(chances.get(event, unseen), sum(chances.values()) + unseen)
 
@@ -176,20 +180,3 @@ class PaperMethod(Method):
         first, last = np.flatnonzero(masses)[[0, -1]]
         edges = np.maximum(np.arange(first, last + 2) - 0.5, 0) * self.settings.step
         return DelayDistribution(tuple(edges.tolist()), tuple(masses[first : last + 1].tolist()))
-
-    def state(self) -> dict[str, Any]:
-        return {
-            "random": self._random.getstate()[:2],
-            "relationships": self.relationships.state(),
-            "generator": self._generator.state(),
-            "perceptions": dict(self._perceptions),
-            "clock": [self._age, self._now, self._last_perception],
-        }
-
-    def restore(self, state: dict[str, Any]) -> None:
-        version, internal = state["random"]
-        self._random.setstate((version, tuple(internal), None))
-        self.relationships.restore(state["relationships"])
-        self._generator.restore(state["generator"])
-        self._perceptions = Counter(state["perceptions"])
-        self._age, self._now, self._last_perception = state["clock"]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any
 
+from anticip_ros.codec import stored
 from anticip_ros.core.information import confidence
 from anticip_ros.core.paper.histogram import DelayHistogram, EventHistogram, realizations
 from anticip_ros.core.paper.settings import PaperSettings
@@ -13,6 +13,7 @@ ROUNDING = 1e-9
 """Bits. Equal quantities must fail the strict criteria, whatever order they were summed in."""
 
 
+@stored("paper record")
 @dataclass(slots=True)
 class Record:
     """What is known of one event."""
@@ -28,18 +29,22 @@ class Record:
     """How many of the occurrences went into each D."""
 
 
+@stored("relationships", "_settings _random records")
 class Relationships:
     def __init__(self, settings: PaperSettings, random: Random) -> None:
         self._settings = settings
         self._random = random
-        self._untouched = self._new_record()
-        self._initial_noise = DelayHistogram(settings)
         self.records: dict[str, Record] = {}
+        self.rebuild()
+
+    def rebuild(self) -> None:
+        self._untouched = self.new_record()
+        self._initial_noise = DelayHistogram(self._settings)
 
     def learn(self, event: str, earlier: dict[str, float]) -> None:
         """Take in `event`, the first since each of `earlier`, which came so many steps ago."""
         if event not in self.records:
-            self.records[event] = self._new_record()
+            self.records[event] = self.new_record()
         own = self.records[event]
         own_interval = self.delays(event, event).mean
         for cause, distance in earlier.items():
@@ -126,31 +131,5 @@ class Relationships:
             record.future.discard(event)
             record.past.discard(event)
 
-    def state(self) -> list[Any]:
-        return [
-            {
-                "event": event,
-                "occurrences": record.occurrences,
-                "future": record.future.state(),
-                "past": record.past.state(),
-                "delays": [
-                    [effect, record.followed[effect], delays.state()]
-                    for effect, delays in record.delays.items()
-                ],
-            }
-            for event, record in self.records.items()
-        ]
-
-    def restore(self, state: list[Any]) -> None:
-        for saved in state:
-            record = self.records[saved["event"]] = self._new_record()
-            record.occurrences = saved["occurrences"]
-            record.future.restore(saved["future"])
-            record.past.restore(saved["past"])
-            for effect, followed, delays in saved["delays"]:
-                record.followed[effect] = followed
-                record.delays[effect] = DelayHistogram(self._settings)
-                record.delays[effect].restore(delays)
-
-    def _new_record(self) -> Record:
+    def new_record(self) -> Record:
         return Record(EventHistogram(self._settings), EventHistogram(self._settings))

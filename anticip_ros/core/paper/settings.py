@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from anticip_ros.checks import checked_count, checked_number
+from anticip_ros.codec import stored
 from anticip_ros.errors import InputError
 
 RANGES: dict[str, tuple[Any, Any]] = {
@@ -26,6 +27,7 @@ RANGES: dict[str, tuple[Any, Any]] = {
 }
 
 
+@stored("paper settings")
 @dataclass(frozen=True)
 class PaperSettings:
     """Defaults are those of the paper's section 4.1. Durations are in steps."""

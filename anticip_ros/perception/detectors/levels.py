@@ -16,6 +16,10 @@ EVIDENCE = 6.0
 """Noise alone crosses the hysteresis about once in exp(2 * EVIDENCE) samples, or far less often."""
 MOST_NOISE = 1.5
 """In hystereses. Past it, the edges move away from rest to make room."""
+FIRST_STEP = 1 / 3
+"""A leap of this share of what is left to the edge may be the beginning of a change."""
+LINGER = 0.5
+"""Seconds for which noise may carry a value back over an edge, and the change keep its onset."""
 NOISE_REACH = 4.0
 """Within so many hystereses of the edges, noise can make an event. Far ranges flicker."""
 
@@ -44,7 +48,7 @@ class Levels(Detector):
             usable = near[0] if rest == 0 else -FAR / 2, near[1] if rest == len(edges) else FAR / 2
             self._noise = Noise(near, usable, self.hysteresis)
             self._samples_beyond = 0
-            self._excess = self._calm = 0.0
+            self._excess = self._calm = self._heading = 0.0
             self._since = self._last_time = math.inf
             self.update = self._update_noisy  # type: ignore[method-assign]
 
@@ -88,16 +92,20 @@ class Levels(Detector):
     def _update_noisy(self, value: Any, time: float) -> str | None:
         """Page's cumulative sum: a clear step counts at once, a doubtful one as it adds up.
 
-        The change is dated from when the sum left zero. With a `dwell` it takes two samples,
+        The event is dated from the change's first sample. With a `dwell` it takes two samples,
         however far apart they are, since one alone may be a spike.
         """
         noise = self._noise
         if not -FAR < value < FAR:
             value = math.copysign(FAR, value)
+        step = noise.step_from_rest(value)
         noise.update(value)
         previous, self._last_time = self._last_time, time
-        if self._low <= value <= self._high and not self._excess and noise.sigma < self._calm:
-            return None
+        if self._low <= value <= self._high:
+            if step or self.onset < math.inf:
+                self._follow_onset(value, step, time)
+            if not self._excess and noise.sigma < self._calm:
+                return None
         push = max(0.0, noise.sigma / MOST_NOISE - self.hysteresis)
         if push or not self._calm:
             self._place_edges(2 * push, push)
@@ -109,13 +117,15 @@ class Levels(Detector):
         self._enter(self._band)
         needed = EVIDENCE * noise.sigma**2 / (self.hysteresis + push)
         most = 1.01 * needed + 1e-9  # Any more, and one wild sample would be remembered for long.
-        step = 0.6 * most if self.dwell else most
-        over = min(max(0.0, max(self._excess, 0.0) + min(value - self._high, step)), most)
-        under = max(min(0.0, min(self._excess, 0.0) + max(value - self._low, -step)), -most)
+        most_at_once = 0.6 * most if self.dwell else most
+        over = min(max(0.0, max(self._excess, 0.0) + min(value - self._high, most_at_once)), most)
+        under = max(min(0.0, min(self._excess, 0.0) + max(value - self._low, -most_at_once)), -most)
         excess = under if value < self._low or not over else over
-        if excess * self._excess <= 0:
+        if excess and excess * self._excess <= 0:
             self._since = previous  # A sample stands for the time since the one before it.
-            self.onset, self._samples_beyond = time if excess else math.inf, 0
+            self._samples_beyond = 0
+            if excess * self._heading <= 0 or self.onset == math.inf:
+                self.onset, self._heading = time, excess
         self._excess = excess
         beyond = value > self._high if excess > 0 else value < self._low
         self._samples_beyond += beyond
@@ -126,10 +136,23 @@ class Levels(Detector):
             return None
         self._excess = 0.0
         # The evidence is for leaving this band: one noisy sample must not carry it past the next.
-        doubt = 3 * noise.sigma
+        # Nor can a change that took long to confirm, since the signal has been in between.
+        doubt = 3 * noise.sigma if self._samples_beyond <= 3 else math.inf
         if excess > 0:
             return self._enter(max(self._band + 1, bisect_left(self._rising, value - doubt)))
         return self._enter(min(self._band - 1, bisect_right(self._falling, value + doubt)))
+
+    def _follow_onset(self, value: float, step: float, time: float) -> None:
+        """Takes a sample that is within the band, and may still be part of leaving it."""
+        room = value - self._low if step < 0 else self._high - value
+        if abs(step) > FIRST_STEP * room and not self._excess:
+            # A slow sensor catches a change half way, and it began with that sample.
+            self.onset, self._heading = time, step
+            return
+        room = value - self._low if self._heading < 0 else self._high - value
+        is_still_near = room < self.hysteresis + self._noise.sigma and time - self.onset < LINGER
+        if not (is_still_near or self._excess):
+            self.onset = math.inf
 
     def _first_band(self, level: float, doubt: float) -> int:
         """By the middles of the hystereses, so that a level near an edge stays where it is."""

@@ -7,7 +7,7 @@ WARM_UP = 10
 RATE, CATCH_UP_RATE = 0.015, 0.1
 JITTER_PER_SIGMA = 1 / math.sqrt(math.pi)
 """The mean distance of a sample of white noise from the median of it and its two neighbours."""
-MOST_SPIKES = 0.35
+MOST_SPIKES, SPIKE_RATE = 0.5, 0.05
 """White noise leaves that median in two samples of three. Under this share, they are spikes."""
 
 
@@ -35,6 +35,12 @@ class Noise:
     def is_known(self) -> bool:
         return self.level == self.level
 
+    def step_from_rest(self, value: float) -> float:
+        """How far this next sample leaps from a level that was steady, or 0."""
+        step = value - self._last
+        is_clear = abs(step) > max(4 * self.sigma, 3 * abs(self._last - self._before))
+        return step if is_clear else 0.0
+
     def update(self, value: float) -> None:
         before, last = self._before, self._last
         self._before, self._last = last, value
@@ -49,7 +55,7 @@ class Noise:
         elif self._samples_near >= WARM_UP or not self._is_usable(middle, sigma):
             return
         jitter, cap = abs(last - middle) / JITTER_PER_SIGMA, 5 * sigma + self._floor
-        self._spikes += 0.2 * ((jitter >= cap) - self._spikes)
+        self._spikes += SPIKE_RATE * ((jitter >= cap) - self._spikes)
         if jitter < cap:
             self.sigma += self._rate * (jitter - sigma)
             if self._rate > RATE:  # A plain mean at first, so that the first guess soon fades.

@@ -5,7 +5,6 @@ import pytest
 
 from anticip_ros import Anticipator
 from anticip_ros.core.events import Event
-from anticip_ros.core.journal import MOST_ENTRIES
 from anticip_ros.core.links.history import DEPTH
 from anticip_ros.experiments.runs import feed
 from anticip_ros.storage.event_log import read_event_log
@@ -222,7 +221,7 @@ def test_how_often_time_is_advanced_makes_no_difference():
 
 
 def test_the_model_stops_growing(random, tmp_path):
-    lights = cue_times(random, MOST_ENTRIES + 2 * DEPTH)
+    lights = cue_times(random, 12 * DEPTH)
     events = merged({"light": lights, "food": brought(random, lights, 0.8, 2, 0.1)})
     model, sizes = Anticipator(), []
     for part in np.array_split(np.arange(len(events)), 12):
