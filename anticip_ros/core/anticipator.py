@@ -122,7 +122,8 @@ class Anticipator:
             variable = Variable(name, "state")
         if value == UNKNOWN or value in variable.values:
             return variable
-        events = (*variable.events, f"{name}/{value}")
+        check_name(event := f"{name}/{value}")
+        events = (*variable.events, event)
         return dataclasses.replace(variable, values=(*variable.values, value), events=events)
 
     def _change_state(self, variable: Variable, value: str, is_event: bool) -> None:

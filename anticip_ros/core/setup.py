@@ -16,6 +16,8 @@ class Setup:
     taught: dict[str, str] = field(default_factory=dict)
     """The action that a perceived command stands for."""
     has_seen_bags: bool = False
+    dating_error: float = 0.0
+    """Seconds by which the sensors' events that it has learned from may have been dated late."""
 
 
 @stored("tries")

@@ -68,6 +68,11 @@ class Meaning(NamedTuple):
         place, rest = map(self.variable.values.index, (self.value, self.variable.rest))
         return (place > rest) - (place < rest)
 
+    @property
+    def tie_break(self) -> str:
+        """Orders states that change together, by neither their order nor their topics' names."""
+        return self.value and f"{self.value} {self.variable.name.removeprefix(self.variable.topic)}"
+
     def is_like(self, other: "Meaning") -> bool:
         """Whether both name the same motion, as a command to turn left and a gyro's left do."""
         same_quantity = self.is_motion and self.variable.quantity == other.variable.quantity

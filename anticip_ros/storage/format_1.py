@@ -38,6 +38,9 @@ from anticip_ros.perception.config import PerceptionConfig
 from anticip_ros.perception.conventions import conventional_variables
 from anticip_ros.perception.watch import Watch
 
+DATING_ERROR = 0.25
+"""Its perception dated an event when it was sure of it, which took a few samples."""
+
 State = dict[str, Any]
 
 
@@ -57,6 +60,7 @@ def _anticipator(old: State) -> Anticipator:
     perception = notes.pop("perception", {})
     kept = {key: value for key, value in perception.items() if key not in ("states", "silences")}
     model.setup = Setup(kept, notes.pop("taught", {}), notes.pop("has_seen_bags", False))
+    model.setup.dating_error = DATING_ERROR
     model.tries = Tries(notes.pop("tries", {}), notes.pop("restarts", {}))
     resolutions, accepted = notes.pop("resolutions", {}), notes.pop("changed_at", {})
     _fill(

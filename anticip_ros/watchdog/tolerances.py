@@ -50,6 +50,10 @@ class Tolerance(Window):
         width = longest - shortest
         self.is_sharp = deviation <= max(0.15, 0.1 * self.delay)
         self._is_clockwork = width <= resolution + JITTER and self._trials >= 10
+        if self.link.target.variable.quantity and not self.link.target.is_command:
+            shortest -= self.link.dating_error
+        if self.link.source.variable.quantity and not self.link.source.is_command:
+            longest += self.link.dating_error
         # Two timers that kept in step may be a sample apart in another run.
         phase = max(0.0, resolution - width)
         self._lost_sample = longest + phase + resolution + JITTER / 2

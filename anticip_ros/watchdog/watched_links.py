@@ -32,6 +32,7 @@ class WatchedLink:
     """The shortest, the usual and the longest, by the link's own figures."""
     trials: int
     misses: int
+    dating_error: float
     records: dict[str, TrackRecord] = field(default_factory=dict)
     """By the value that the effect's state had. They are exact, and come first."""
 
@@ -91,6 +92,7 @@ def _watched(model: Anticipator, link: Link, records: list[TrackRecord]) -> Watc
         (shortest, link.delay, longest),
         link.trials,
         misses,
+        model.setup.dating_error,
         {each.before: each for each in records if is_enough},
     )
 
@@ -100,6 +102,13 @@ def _is_habit(model: Anticipator, link: Link) -> bool:
     source, target = model.world.meaning(link.cause), model.world.meaning(link.effect)
     if link.effect in model.method.actions:
         return True
+    if target.is_motion and not target.is_command:
+        # A body passes through other motions on the way to the one that was asked for.
+        is_other = (
+            source.is_command and target.variable.quantity != "joint" and not source.is_like(target)
+        )
+        if is_other or is_derived(link.cause):
+            return True
     if target.is_command:
         return is_derived(link.cause) or (source.is_motion and not source.is_command)
     # A state with no value of rest is a mode, and the steps of a state machine are watched.

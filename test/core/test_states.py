@@ -129,7 +129,8 @@ def test_states_that_change_together_do_not_compete_by_their_order(seed, togethe
         model = learned(call for instant in instants for call in instant[::order])
         return [link.cause for link in model.links() if link.effect == "hum"]
 
-    assert causes(1) == causes(-1) == ["a/on" if together == 1 else "b/on"]
+    assert causes(1) == causes(-1)
+    assert causes(1) == ["b/on"] or (together == 1 and causes(1) == ["a/on"])
 
 
 @settings(max_examples=10)

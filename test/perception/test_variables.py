@@ -16,13 +16,13 @@ NEAR = "events: {near: {topic: t, signal: range, below: 1}}"
 
 def observed(perception, timed, end=None):
     """The states and events, as (name, value) and names."""
+    declared = set(perception.world.variables)
     found = [
         each
         for time, topic, message in timed
         for each in perception.observe(topic, message.__msgtype__, message, time)
     ]
     found += (perception.observe_until(end) if end else []) + perception.observe_rest()
-    declared = set()
     for each in found:
         if isinstance(each, Declaration):
             declared.update([each.name, *each.variable.events])
@@ -70,7 +70,7 @@ def test_a_state_starts_with_a_value_that_is_no_event(messages, expected):
 
 
 def test_a_way_back_that_has_no_name_is_passed_on_and_so_is_blindness():
-    distances = [5, 5, 0.5, 5, 5, math.nan, math.nan, math.nan, 5, 0.0, 0.0, 0.0, 0.5]
+    distances = [5, 5, 0.5, 5, 5, math.nan, math.nan, math.nan, 5, 5, 0.0, 0.0, 0.0, 0.5]
     assert observed(
         Perception(config_of(NEAR)), stream(scan([each] * 8) for each in distances)
     ) == [

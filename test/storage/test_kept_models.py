@@ -37,7 +37,8 @@ def test_a_robots_model_keeps_its_set_up_and_goes_on_checking_and_learning(versi
     assert (model.method.settings.change_rate, model.metadata) == (0.001, {"owner": "lab"})
     assert model.setup.taught == {"cmd_vel/backward": "reverse"}
     checker = Checker(model)
-    assert checker.alarms_in(healthy := perceived(config, robot, 1, 100)) == []
+    healthy = perceived(config, robot, 1, 100)
+    assert checker.alarms_in(healthy) == []
     for fault, kind in (("stalled_wheels", "missing"), ("dead_scan", "silent")):
         alarms = checker.alarms_in(perceived(config, robot, 1, 40, fault, 10))
         assert alarms[0].kind == kind and alarms[0].time > 10

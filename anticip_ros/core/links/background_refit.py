@@ -61,7 +61,8 @@ class BackgroundRefit(Refit):
         if len(shape.modulators) < MOST_MODULATORS:
             # The gaps within spells often have a shape that is too fine for the octaves.
             leads = [own] if shape.has_kernels else []
-            leads += promising_rows(quadrature, shape.profile(), weights, rows)
+            scores = promising_rows(quadrature, shape.profile(), weights, rows)
+            leads += sorted(scores, key=lambda row: (-scores[row], self._tie_break(row)))
             new = [row for row in dict.fromkeys(leads) if row not in shape.modulators]
             shape.fit_best_of(new[:CANDIDATES], least)
 

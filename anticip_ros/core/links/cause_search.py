@@ -100,7 +100,7 @@ class CauseSearch(Refit):
             self._network.remove_cause(self._effect, cause, self._now)
             return
         fit.solve(1)
-        cause.is_rhythm = prior is Prior.RHYTHM
+        self._classify(cause)
         if cause.must_last != (must_last := self._must_last(trials)):
             cause.must_last = must_last
             trials = self._trials[name] = self._trials_of(cause)
@@ -160,19 +160,13 @@ class CauseSearch(Refit):
         leads = screen(self._history, rows, effects, weights, since, least)
         # An effect that follows its own omission was late, and that is for its cause to learn.
         omission = missed(self._effect.name)
-        names, meaning = self._history.names, self._method.world.meaning
+        names = self._history.names
         leads = [
             x
             for x in leads
             if names[x.row] != omission and self._prior(names[x.row]) is not Prior.EXCLUDED
         ]
-
-        def rank(lead: Candidate) -> tuple[float, str]:
-            """States that always change together tie. Neither their order nor a topic decides."""
-            variable, value = meaning(names[lead.row])
-            return -lead.score, value and f"{value} {variable.name.removeprefix(variable.topic)}"
-
-        return sorted(leads, key=rank)
+        return sorted(leads, key=lambda lead: (-lead.score, self._tie_break(lead.row)))
 
     def _partner(self, rows: range) -> tuple[int | None, Finding]:
         """Among overlapping trials no window stands out, but the two counts still keep in step."""
@@ -269,9 +263,13 @@ class CauseSearch(Refit):
         cause = Cause(
             name, row, delays, [Context(name, fitted=min(max(finding.chance, 0.02), 0.9))]
         )
-        cause.is_rhythm = self._prior(name) is Prior.RHYTHM
+        self._classify(cause)
         cause.must_last = self._priors.must_last(name, self._effect.name)
         return cause
+
+    def _classify(self, cause: Cause) -> None:
+        cause.is_rhythm = self._prior(cause.name) is Prior.RHYTHM
+        cause.is_habit = cause.is_rhythm and bool(self._meaning.variable.quantity)
 
     def _widen(self, trials: Trials, finding: Finding) -> None:
         """Give a known cause a further peak, if that explains more."""

@@ -63,6 +63,8 @@ class Cause:
     """How far the latest delays have lain to one side of the fitted ones, from -0.5 to 0.5."""
     is_rhythm: bool = False
     """Whether it only marks the timing of the effect's own source, and so is no link."""
+    is_habit: bool = False
+    """Whether that timing is the driver's or the route's, which is not spoken of as expected."""
     must_last: bool = False
     """Whether it acts only while its state holds."""
     withheld: list[float] = field(default_factory=list)

@@ -36,7 +36,7 @@ class Effect:
 
     def is_announced_by(self, cause: Cause, context: Context) -> bool:
         """Whether this is founded well enough to be spoken of as an expectation."""
-        if not cause.plain.established:
+        if not cause.plain.established or cause.is_habit:
             return False
         if not cause.is_rhythm:
             return True

@@ -68,7 +68,10 @@ class DefaultMethod(Method):
             is_usually_foreseen = 8 * background.unexplained < background.count
             effect.unfitted += 1 + 3 * unexplained if is_usually_foreseen else 1
             rate_has_risen = effect.cusum.note(network.history.now, unexplained)
-            if rate_has_risen or effect.unfitted >= effect.refit_at:
+            is_due = rate_has_risen or effect.unfitted >= effect.refit_at
+            if is_state:
+                self._scheduler.changed.append((effect, is_due))
+            elif is_due:
                 self._scheduler.consider(effect)
 
     def change_state(self, variable: Variable, before: str, time: float) -> None:
@@ -79,6 +82,8 @@ class DefaultMethod(Method):
 
     def end_instant(self) -> None:
         self.network.withdraw(self._now)
+        if self._scheduler.changed and self.learning:
+            self._scheduler.end_instant(self._now, WORK_PER_EVENT)
 
     def _open_episode(self, time: float) -> None:
         """The history's episode begins with its first event, when states have values already."""
@@ -112,7 +117,7 @@ class DefaultMethod(Method):
         return [record for fit in fits for record in fit.read(patience)]
 
     def reflect(self) -> None:
-        if self.learning:
+        if self.learning and not self._scheduler.changed:
             self._scheduler.work(self._now, WORK_PER_EVENT)
 
     def pass_time(self, now: float) -> None:

@@ -71,7 +71,7 @@ class Modulator(NamedTuple):
 
 def promising_rows(
     quadrature: Quadrature, profile: Floats, weights: Floats, rows: range
-) -> list[int]:
+) -> dict[int, float]:
     """The types whose last occurrence may tell where weighted occurrences leave the profile."""
     history, sample = quadrature.history, spread_indices(len(weights), PROBES)
     seen = _per_octave(history, rows, quadrature.times[sample], weights[sample])
@@ -79,7 +79,7 @@ def promising_rows(
     scores = coin_likelihood(seen, seen + usual).sum(axis=1)
     scores -= coin_likelihood(seen[0].sum(), seen[0].sum() + PROBES)
     least = PROMISING + math.log(len(rows))
-    return [rows[i] for i in np.argsort(-scores, kind="stable") if scores[i] > least]
+    return {rows[i]: float(scores[i]) for i in np.flatnonzero(scores > least)}
 
 
 def _per_octave(history: History, rows: range, moments: Floats, weights: Floats) -> Floats:

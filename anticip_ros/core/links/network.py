@@ -276,7 +276,8 @@ class Network:
         if is_state and not world.can_happen(effect.name):
             self._mask(effect, trial, time)
         ratio = self._close(effect, trial, time)
-        if not self._method.learning:
+        has_no_value = is_state and world.meanings[effect.name].variable.name not in world.states
+        if not self._method.learning or has_no_value:
             return
         if is_state or trial.cause.must_last:
             seen = 1 - trial.cause.delays.beyond(time - trial.time) - trial.masked

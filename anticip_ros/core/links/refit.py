@@ -13,7 +13,7 @@ from anticip_ros.core.links.fitting import Fit, Trials
 from anticip_ros.core.links.network import Network
 from anticip_ros.core.links.numerics import Floats
 from anticip_ros.core.links.priors import Prior, Priors
-from anticip_ros.core.links.reliability import Reliability
+from anticip_ros.core.links.reliability import COMMAND_PRIOR, PRIOR, Reliability
 from anticip_ros.core.links.time_grid import ROUNDING, SHORTEST_DELAY
 from anticip_ros.core.method import Method
 
@@ -65,6 +65,9 @@ class Refit:
 
     def _prior(self, cause: str) -> Prior:
         return self._priors.of(cause, self._effect.name)
+
+    def _tie_break(self, row: int) -> str:
+        return self._method.world.meaning(self._history.names[row]).tie_break
 
     def _is_own_state(self, name: str) -> bool:
         return (
@@ -139,11 +142,12 @@ class Refit:
             self._history.now - trials.times > age
         )
         closed &= trials.is_counted()
+        prior = COMMAND_PRIOR if self._prior(cause.name) is Prior.EXPECTED else PRIOR
         for index, context in enumerate(cause.contexts):
             ratios = trials.ratios[(trials.context == index) & closed]
             known = min(context.reliability.trials, 3 * ENOUGH_TRIALS)
             if not self._is_partial or len(ratios) >= known:
-                context.reliability = Reliability.after(ratios, self._network.change_rate)
+                context.reliability = Reliability.after(ratios, self._network.change_rate, prior)
             context.fitted = float(trials.chances[index])
             if context.parent:
                 ends, parents = trials.ends[context.name], trials.ends[context.parent]

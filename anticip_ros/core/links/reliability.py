@@ -11,6 +11,9 @@ LEVELS = 0.997 * np.sin(np.linspace(0, np.pi / 2, 33)) ** 2
 """Even steps of Jeffreys' prior, from never to all but always."""
 PRIOR = np.full(len(LEVELS), 0.75 / len(LEVELS))
 PRIOR[[0, -1]] += 0.125
+COMMAND_PRIOR = PRIOR / 2
+COMMAND_PRIOR[-1] += 0.5
+"""Most robots do as they are told. One miss, and it is the same as `PRIOR`."""
 AFTER_A_CHANGE = 0.35 * PRIOR
 AFTER_A_CHANGE[0] += 0.65
 TRIALS_REPLAYED = 24
@@ -46,11 +49,11 @@ class Reliability:
         self.trials += 1
 
     @classmethod
-    def after(cls, ratios: Floats, change_rate: float) -> "Reliability":
+    def after(cls, ratios: Floats, change_rate: float, prior: Floats = PRIOR) -> "Reliability":
         """The belief after these trials. Only the latest are searched for a change."""
         factors = np.outer(ratios - 1, LEVELS) + 1
         scores = np.log(np.maximum(factors[:-TRIALS_REPLAYED], 1e-3)).sum(axis=0)
-        belief = PRIOR * np.exp(scores - scores.max())
+        belief = prior * np.exp(scores - scores.max())
         belief = belief / belief.sum() * (1 - change_rate) + change_rate * PRIOR
         transition = _transition(change_rate)[:-1]
         for factor in (factors / (1 + ratios[:, None]))[-TRIALS_REPLAYED:]:

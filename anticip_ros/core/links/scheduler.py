@@ -56,6 +56,8 @@ class Scheduler:
         """How many steps each effect has in the queues."""
         self._fitting: dict[str, float] = {}
         """How much of its `unfitted` those steps will take in."""
+        self.changed: list[tuple[Effect, bool]] = []
+        """The states that have changed at this instant, each with whether its refit is due."""
         self._span: int | None = None
         self._spent = 0.0
         self._unpaid_events, self._paid_until = 0, network.history.lived
@@ -108,9 +110,17 @@ class Scheduler:
         can_wait = not (effect.salient or may_hide_sequence(cause))
         return is_turn or not cause.is_settled(can_wait)
 
-    def work(self, now: float, allowed: float) -> None:
+    def end_instant(self, now: float, allowed: float) -> None:
+        """States that change together are searched once all are in, so their order is lost."""
+        meaning, changed, self.changed = self._method.world.meaning, self.changed, []
+        for effect, is_due in sorted(changed, key=lambda each: meaning(each[0].name).tie_break):
+            if is_due:
+                self.consider(effect)
+        self.work(now, allowed * min(len(changed), 2), len(changed))
+
+    def work(self, now: float, allowed: float, events: int = 1) -> None:
         """Called for each event. Does the steps that fit into `allowed` and into the budget."""
-        self._unpaid_events += 1
+        self._unpaid_events += events
         while (queue := self._urgent or self._routine) and COSTS[queue[0][0]] <= allowed:
             if not self._can_afford():
                 return

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from anticip_ros.core.events import missed, missed_event
 from anticip_ros.core.links.cause_search import RECENT, CauseSearch
 from anticip_ros.core.links.causes import Cause
@@ -54,7 +56,7 @@ class SwapSearch(CauseSearch):
         wins_ties = False
         if not self._involves_action(held.cause):
             gain += self._sequence_penalty(held.cause)
-            wins_ties = self._distance(alternative) < self._distance(held)
+            wins_ties = self._is_nearer(alternative, held)
             wins_ties |= self._involves_action(alternative.cause)
         elif {name, challenger} <= actions:
             wins_ties = self._distance(alternative) < self._distance(held)
@@ -62,7 +64,7 @@ class SwapSearch(CauseSearch):
                 # Both are needed, so timing alone decides. The winner will find its sequences.
                 sharper = held.delays.interquartile_range / alternative.delays.interquartile_range
                 gain = held.shares.sum() * math.log(SAME_SHARPNESS * sharper)
-        against_rhythm = held.cause.is_rhythm or alternative.cause.is_rhythm
+        against_rhythm = self._is_rhythm(held.cause) or self._is_rhythm(alternative.cause)
         margin = 1 + (0.1 if against_rhythm else 0.02) * held.shares.sum()
         if gain < (-margin if wins_ties else margin):
             return None
@@ -102,6 +104,17 @@ class SwapSearch(CauseSearch):
     def _is_later_action(self, event: str, cause: Cause) -> bool:
         return {event, cause.name} <= self._method.actions and cause.waits_for(event)
 
+    def _is_rhythm(self, cause: Cause) -> bool:
+        return cause.is_rhythm or self._is_own_state(cause.name)
+
+    def _is_nearer(self, one: Trials, other: Trials) -> bool:
+        first, second = (self._method.world.meaning(each.cause.name) for each in (one, other))
+        are_states = first.is_state and second.is_state
+        change_together = are_states and np.isin(one.times, other.times).mean() > 0.5
+        if change_together and not (self._is_rhythm(one.cause) or self._is_rhythm(other.cause)):
+            return first.tie_break < second.tie_break
+        return self._distance(one) < self._distance(other)
+
     def _distance(self, trials: Trials) -> float:
         """An event's own rhythm counts as near, so that only a cue close to it takes its place."""
-        return trials.delays.typical * (0.51 if trials.cause.is_rhythm else 1)
+        return trials.delays.typical * (0.51 if self._is_rhythm(trials.cause) else 1)
