@@ -39,7 +39,7 @@ class Link:
 
 
 class Rule(NamedTuple):
-    """What a planner needs of a link, or of a candidate that forecasts already lean on."""
+    """What a planner needs of a link, or of a candidate that forecasts already include."""
 
     cause: str
     effect: str

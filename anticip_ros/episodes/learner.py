@@ -18,7 +18,7 @@ FAMILIAR = 1.0
 """The strangeness up to which a history counts as one that the edges know."""
 REMEMBERED_FRAMES = 256
 MIXTURE_MEMORY = 1000
-REVIEW_INTERVAL = 1500
+REFIT_INTERVAL = 1500
 """The most samples between two fits of the linear model, and two trials of the order."""
 
 
@@ -35,7 +35,7 @@ class Learner:
     """An even sample of all frames, for P(next)."""
     tickets: Array
     samples: int
-    review_due: int = 0
+    refit_due: int = 0
 
     @classmethod
     def begin(cls, pasts: Array, futures: Array, own_order: bool) -> "Learner":
@@ -98,8 +98,8 @@ class Learner:
         self.samples += len(pasts)
         if whole.any():
             self.moments.add(np.concatenate([pasts, futures[:, :1]], axis=1)[whole])
-        if self.samples >= self.review_due:
-            self.review_due = self.samples + min(self.samples // 8, REVIEW_INTERVAL)
+        if self.samples >= self.refit_due:
+            self.refit_due = self.samples + min(self.samples // 8, REFIT_INTERVAL)
             self.linear = LinearModel.fit(self.moments)
             if self.trials:
                 self.trials.run(self.edges, index.metric, pasts, futures, unseen, guess.linear)

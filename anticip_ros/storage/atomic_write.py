@@ -19,7 +19,7 @@ class SaveError(InputError, OSError):
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` at once when it is whole, or never."""
     target = Path(os.path.realpath(path))
-    with draft_of(path) as file:
+    with temporary_for(path) as file:
         yield file
         file.flush()
         if target.exists():
@@ -36,28 +36,28 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def draft_of(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """The empty draft of `path`, locked against other writers.
+def temporary_for(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """The empty temporary file of `path`, locked against other writers.
 
     Its name is always the same, so the next save takes over what a killed one left.
     """
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".{target.name}.draft"
+    temporary = target.parent / f".{target.name}.draft"
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise SaveError(f"Cannot save {path}: it is not a file that may be written.")
         while True:
-            with open(draft, "ab", opener=_without_following_links) as file:
+            with open(temporary, "ab", opener=_without_following_links) as file:
                 fcntl.flock(file, fcntl.LOCK_EX)
-                if not _is_at(file, draft):
+                if not _is_at(file, temporary):
                     continue  # The writer before us has moved or removed it.
                 try:
                     file.truncate(0)
                     yield file
                     return
                 finally:
-                    if _is_at(file, draft):
-                        draft.unlink()
+                    if _is_at(file, temporary):
+                        temporary.unlink()
     except SaveError:
         raise
     except OSError as error:

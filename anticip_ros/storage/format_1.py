@@ -158,7 +158,7 @@ def _reliability(old: list[Any]) -> Reliability:
 
 def _background(background: Background, old: list[Any]) -> None:
     rates, kernels, excited_at, *modulators = old
-    _fill(background, "count unexplained _counted_since _steady_share _paced_rate", rates)
+    _fill(background, "count unexplained _counted_since _steady_share _modulated_rate", rates)
     _fill(
         background, "_kernels _excited_at", [[HawkesKernel(*each) for each in kernels], excited_at]
     )
@@ -216,5 +216,6 @@ def _episode_model(old: State) -> EpisodeModel:
             "trials": OrderTrials,
         }
         built = {name: part(**state[name]) for name, part in parts.items() if state[name]}
+        state["refit_due"] = state.pop("review_due")
         _fill(model, "_learner", [Learner(**state | built)])
     return model

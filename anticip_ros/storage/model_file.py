@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from anticip_ros.errors import InputError
-from anticip_ros.storage.atomic_write import SaveError, draft_of, replacing
+from anticip_ros.storage.atomic_write import SaveError, replacing, temporary_for
 
 FORMAT_VERSION = 2
 MAX_MODEL_BYTES = 2**30
@@ -85,7 +85,7 @@ def read_model(
 
 def check_can_save(path: str | os.PathLike[str], kind: str) -> None:
     """Raise now what `write_model` would raise after the work is done."""
-    with draft_of(path):
+    with temporary_for(path):
         _check_target(path, kind)
 
 

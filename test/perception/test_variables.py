@@ -16,7 +16,7 @@ NEAR = "events: {near: {topic: t, signal: range, below: 1}}"
 
 def observed(perception, timed, end=None):
     """The states and events, as (name, value) and names."""
-    declared = set(perception.world.variables)
+    declared = set(perception.world.variables) | set(perception.world.meanings)
     found = [
         each
         for time, topic, message in timed
@@ -117,6 +117,11 @@ def test_lone_spikes_are_no_events(level, period):
     values = np.random.default_rng(0).normal(level, 0.005, 600)
     values[30::17], values[38::17] = 15.0, -15.0
     assert turns(values, period) == []
+
+
+def test_a_velocity_that_comes_in_pulses_between_exact_zeros_is_one_motion():
+    events = turns([0.0] * 20 + [2.0, 0.0, 0.0, 0.0] * 20 + [0.0] * 20, 0.05)
+    assert events == [("t/left", 101), ("t/straight", pytest.approx(105, abs=0.25))]
 
 
 def test_a_change_that_takes_long_to_confirm_is_dated_from_its_start_and_keeps_its_place():

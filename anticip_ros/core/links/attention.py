@@ -13,12 +13,13 @@ FEW_TYPES = 16
 SLOW_STREAM = 3.0
 """So can any number, if there are this many seconds to an event."""
 YOUNG = 24
-"""Under so many occurrences every one counts."""
+"""With fewer occurrences than this, each new one can change the fit."""
 POOLED_GROWTH = 1.0
+"""While recordings are pooled, an effect is refitted when its data has grown by this share."""
 
 
 class Pace(NamedTuple):
-    """A review is due when the data has grown by a share, but within so many occurrences."""
+    """A refit is due when the data has grown by this share, bounded in occurrences."""
 
     growth: float
     fewest: int
@@ -54,11 +55,11 @@ class Attention:
         )
 
     def is_salient(self, effect: Effect) -> bool:
-        """Equation 12 with a margin, as a matter of attention: no event is ever dropped."""
+        """The first paper's saliency (equation 12), with a margin. No event is ever dropped."""
         if self._is_full(effect):
             return True
         totals = self._network.history.totals
-        # The entropy is at least the commonest type's information, and dear to work out.
+        # The entropy is at least the commonest type's information, and slow to compute.
         may_be = 4 * totals[effect.row] < max(totals)
         return may_be and self_information(totals[effect.row], sum(totals)) > entropy(totals) + 2
 
@@ -70,17 +71,19 @@ class Attention:
         return is_young or effect.name in self._method.rewarded
 
     def wait(self, effect: Effect) -> float:
-        """The news at which its next review is due."""
+        """The value of `Effect.unfitted` at which its next refit is due."""
         sizes: list[float] = [self._network.history.totals[effect.row]]
         for cause in effect.causes.values():
             if not cause.is_settled(can_wait=False) and (effect.salient or cause.inclusion > 0.9):
                 can_wait = not effect.salient and cause.plain.established
-                # About two occurrences to a delay, so that the review finds enough to refit.
+                # About two occurrences to a delay, so that the refit has enough new delays.
                 sizes.append(cause.delays.support * (2 if can_wait else 1))
                 sizes += [c.reliability.trials for c in cause.contexts[1:] if not c.established]
         size = min(sizes)
         if effect.name not in self._method.rewarded:
-            size = max(size, sizes[0] / 6)  # Doubtful causes must not keep it busy for ever.
+            size = max(
+                size, sizes[0] / 6
+            )  # Unproven causes must not force frequent refits for ever.
         pace = self._pace(effect, is_young=min(sizes) < YOUNG)
         wait = min(max(pace.growth * size, pace.fewest), pace.most)
         # Pooled recordings are all fitted at their end, so these fits only serve the calibration.

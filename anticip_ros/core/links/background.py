@@ -1,4 +1,4 @@
-"""The rate of an event when no cause brings it: steady, in busy spells, or paced by others."""
+"""The rate of an event when no cause brings it: a Hawkes process, times its modulators."""
 
 import math
 from dataclasses import dataclass
@@ -12,13 +12,13 @@ from anticip_ros.core.memory import ShortTermMemory
 PARTS = ((0.0, 0.1), (0.1, 0.2), (0.3, 0.3), (0.6, 0.4))
 """The start and length of each part of a window, over which rates are multiplied by their means."""
 UNSEEN_KERNELS = 0.003
-"""What comes in spells may have some on time scales not yet seen: this weight for each e-fold."""
+"""A bursty event may also burst on time scales not yet seen: this weight for each e-fold."""
 
 
 @stored("hawkes kernel")
 @dataclass(slots=True)
 class HawkesKernel:
-    """Each occurrence adds `weight` further ones, spread over the next `life` seconds or so."""
+    """Each occurrence adds `weight` further ones, decaying with `time_constant`."""
 
     time_constant: float
     weight: float
@@ -28,7 +28,7 @@ class HawkesKernel:
 @stored(
     "background",
     "_history _memory count unexplained _counted_since at_risk_share _steady_share"
-    " _paced_rate _kernels _excited_at modulators",
+    " _modulated_rate _kernels _excited_at modulators",
 )
 class Background:
     def __init__(self, history: History, memory: ShortTermMemory) -> None:
@@ -39,7 +39,7 @@ class Background:
         self.at_risk_share = 1.0
         """Of the time, the share in which it could come. Below 1 only for a state."""
         self._steady_share = 1.0
-        self._paced_rate = 0.0
+        self._modulated_rate = 0.0
         """The mean rate of all occurrences that the modulators were fitted to, if there are any."""
         self._kernels: list[HawkesKernel] = []
         self._excited_at = -math.inf
@@ -83,10 +83,10 @@ class Background:
             self.usual_rate() * self._steady_share / self.at_risk_share,
             self._history.grid.step,
         )
-        if self._paced_rate:
-            # A busy time raises both the pace and the mean rate, and must not count twice. But an
-            # event that has stopped is not reviewed, so only its mean rate can follow it down.
-            rate *= min(self._paced_rate / self.mean_rate(), 2)
+        if self._modulated_rate:
+            # A busy period raises both the modulators and the mean rate, and must count once. But
+            # an event that has stopped is not refitted, so only its mean rate can follow it down.
+            rate *= min(self._modulated_rate / self.mean_rate(), 2)
         # On a grid an event comes at most once a step, which leaves fewer steps without it.
         return -math.log1p(-min(rate * step, 0.99)) / step if step > FINEST_STEP else rate
 
@@ -123,5 +123,5 @@ class Background:
         mean_rate: float,
     ) -> None:
         self._steady_share, self.modulators = steady_share, modulators
-        self._paced_rate = mean_rate if modulators else 0.0
+        self._modulated_rate = mean_rate if modulators else 0.0
         self._kernels, self._excited_at = kernels, excited_at

@@ -25,7 +25,7 @@ class BackgroundRefit(Refit):
         self._shape(self._effect.background, self._fit.unexplained, rows)
 
     def fit_mixture(self, rows: range) -> None:
-        """Give a second account of what vague causes and the effect's own bursts explain."""
+        """Fit the mixture's second component to what vague causes and own bursts explain."""
         effect, fit = self._effect, self._fit
         fit.solve(1)
         vague = fit.vague()
@@ -44,7 +44,7 @@ class BackgroundRefit(Refit):
         mixture.background.recount(len(weights), float(weights.sum()), self._lived, self._at_risk)
 
     def _shape(self, background: Background, weights: Floats, rows: range) -> None:
-        """Fit the busy spells and each event that sets the pace in turn, and look for one more."""
+        """Fit the Hawkes kernels and each modulator in turn, and look for one more modulator."""
         if weights.sum() < ENOUGH_TRIALS:
             background.reshape(1.0, [], -math.inf, [], 0.0)
             return
@@ -53,17 +53,17 @@ class BackgroundRefit(Refit):
         quadrature = Quadrature(self._history, self._effects, self._since, known.keys() - {own})
         shape = Shape(quadrature, weights, known, self._exposure)
         if own in known and background is not self._effect.background:
-            # The last gap is the simpler account of whole bursts, so there it goes before spells.
+            # The time since the last occurrence is the simpler model of bursts, so it goes first.
             shape.fit_best_of([own], least)
         shape.fit_kernels()
         for row in known:
             shape.fit_best_of([row], least)
         if len(shape.modulators) < MOST_MODULATORS:
-            # The gaps within spells often have a shape that is too fine for the octaves.
-            leads = [own] if shape.has_kernels else []
+            # The gaps within bursts often have a shape that is too fine for the screening.
+            candidates = [own] if shape.has_kernels else []
             scores = promising_rows(quadrature, shape.profile(), weights, rows)
-            leads += sorted(scores, key=lambda row: (-scores[row], self._tie_break(row)))
-            new = [row for row in dict.fromkeys(leads) if row not in shape.modulators]
+            candidates += sorted(scores, key=lambda row: (-scores[row], self._tie_break(row)))
+            new = [row for row in dict.fromkeys(candidates) if row not in shape.modulators]
             shape.fit_best_of(new[:CANDIDATES], least)
 
         history, last = self._history, float(self._effects[-1])

@@ -19,10 +19,10 @@ from anticip_ros.core.links.screening import Candidate, partners, screen
 from anticip_ros.core.links.time_grid import ROUNDING
 
 MOST_CAUSES = 12
-LEADS_TESTED = 3
+CANDIDATES_TESTED = 3
 RECENT = 80
 SCREEN_MARGIN, CASUAL_MARGIN = 3.0, 4.5
-"""A window's score must pass the admission bar by this, since the test charges for the search."""
+"""A window's score must pass the admission bar by this, as the test has a search penalty."""
 MOST_EXTRA_LOG_ODDS = 4.0
 """How far, in nats, a forecast may trust the fit beyond what the cautious test allows."""
 LASTING_EVIDENCE = 2.0
@@ -39,7 +39,7 @@ class CauseSearch(Refit):
         self._count_background()
         if self._meaning.is_motion and (command := self._discover_command(rows)):
             return command
-        # By turns, look behind vague causes too: one of them must not hide a better one.
+        # Every third refit ignores vague causes, so that they cannot hide a better one.
         unclaimed, rate = fit.without(fit.vague() if effect.refits % 3 == 0 else [])
         count = float(unclaimed.sum())
         if count < 1.5 or len(effect.causes) >= MOST_CAUSES:
@@ -47,19 +47,19 @@ class CauseSearch(Refit):
         bar = self._admit + (0 if effect.salient else 2)
         if effect.salient and 4 < count < 24:
             bar -= MOST_EXTRA_LOG_ODDS / 2
-        # By turns too, look at the recent past alone, where a new link stands out sooner.
+        # Every second refit screens only the recent past, where a new link stands out sooner.
         recent = effect.refits % 2 == 1 and len(self._effects) > 2 * RECENT
         recent = recent and not self._history.is_pooling
         # With a handful of occurrences, only a delay sharper than the screen can stand out.
         margin = (SCREEN_MARGIN if count >= 6 else 0) if effect.salient else CASUAL_MARGIN
-        leads = self._screen(rows, unclaimed, bar + margin, recent)
+        candidates = self._screen(rows, unclaimed, bar + margin, recent)
         baseline = Baseline(self._history, self._effects, unclaimed, rate)
         best, best_row = Finding(bar), None
-        for lead in leads[:LEADS_TESTED]:
-            if (best_row is None or lead.score > best.evidence) and (
-                finding := self._weigh(baseline, lead)
+        for candidate in candidates[:CANDIDATES_TESTED]:
+            if (best_row is None or candidate.score > best.evidence) and (
+                finding := self._weigh(baseline, candidate)
             ) > best:
-                best, best_row = finding, lead.row
+                best, best_row = finding, candidate.row
         if best_row is None and effect.salient and count > ONE_FOR_ONE * len(unclaimed):
             best_row, best = self._partner(rows)
         if best_row is None:
@@ -82,9 +82,12 @@ class CauseSearch(Refit):
             if names[row] not in self._trials and self._prior(names[row]).has_first_claim
         }
         row = max(findings, key=findings.__getitem__, default=None)
-        if row is None or findings[row].evidence < self._bars(names[row])[0]:
+        if row is None:
             return None
-        for each in others:  # Those that explain what the command leaves are found again.
+        margin = findings[row].evidence - self._bars(names[row])[0]
+        if margin < -MOST_EXTRA_LOG_ODDS / 2:
+            return None
+        for each in others if margin > 0 else ():  # What the command leaves is searched again.
             self._network.remove_cause(self._effect, each.cause, self._now)
         cause = self._new_cause(row, findings[row])
         self._network.add_cause(self._effect, cause)
@@ -157,16 +160,18 @@ class CauseSearch(Refit):
         effects, since = self._effects, self._since
         if recent and len(effects) > RECENT:
             since, effects, weights = effects[-RECENT - 1], effects[-RECENT:], weights[-RECENT:]
-        leads = screen(self._history, rows, effects, weights, since, least)
+        candidates = screen(self._history, rows, effects, weights, since, least)
         # An effect that follows its own omission was late, and that is for its cause to learn.
         omission = missed(self._effect.name)
         names = self._history.names
-        leads = [
+        candidates = [
             x
-            for x in leads
+            for x in candidates
             if names[x.row] != omission and self._prior(names[x.row]) is not Prior.EXCLUDED
         ]
-        return sorted(leads, key=lambda lead: (-lead.score, self._tie_break(lead.row)))
+        return sorted(
+            candidates, key=lambda candidate: (-candidate.score, self._tie_break(candidate.row))
+        )
 
     def _partner(self, rows: range) -> tuple[int | None, Finding]:
         """Among overlapping trials no window stands out, but the two counts still keep in step."""
@@ -180,12 +185,14 @@ class CauseSearch(Refit):
                 return row, Finding(0.0, 0.0, 2 * delay, 1.0)
         return None, NOTHING
 
-    def _weigh(self, baseline: Baseline, lead: Candidate) -> Finding:
-        name = self._history.names[lead.row]
+    def _weigh(self, baseline: Baseline, candidate: Candidate) -> Finding:
+        name = self._history.names[candidate.row]
         must_last = self._priors.must_last(name, self._effect.name)
-        occurrences = self._occurrences(name, self._since - lead.shortest, must_last)
+        occurrences = self._occurrences(name, self._since - candidate.shortest, must_last)
         enough = self._bars(name)[0] - MOST_EXTRA_LOG_ODDS / 2
-        return self._test(baseline, name, occurrences, lead.shortest, lead.longest, enough)
+        return self._test(
+            baseline, name, occurrences, candidate.shortest, candidate.longest, enough
+        )
 
     def _test(
         self, baseline: Baseline, name: str, occurrences: Occurrences, *window: float
@@ -202,7 +209,7 @@ class CauseSearch(Refit):
         occurrences, penalty = trials.occurrences, 0.0
         active = (trials.chances > trials.chances.max() / 3)[trials.context]
         if 0 < active.sum() < 0.6 * len(active):
-            # Occurrences that a sequence has disarmed say nothing against the cause.
+            # Trials in a sequence that prevents the effect say nothing against the cause.
             occurrences, penalty = occurrences.only(active), self._sequence_penalty(trials.cause)
 
         def without(left_out: list[Trials]) -> float:
@@ -221,7 +228,9 @@ class CauseSearch(Refit):
 
         if self._prior(trials.cause.name).has_first_claim:
             lesser = [t for t in fit.trials if not self._prior(t.cause.name).has_first_claim]
-            return without([trials, *lesser])
+            evidence = without([trials, *lesser])
+            # A robot that seldom rests gives few trials. That it never starts unasked counts too.
+            return evidence if evidence > self._establish else max(evidence, self._gain(trials))
         evidence = without([trials])
         vague = [each for each in fit.vague() if each is not trials]
         if vague and evidence < 3 * self._establish:
@@ -241,13 +250,13 @@ class CauseSearch(Refit):
         return fit.likelihood - trials.optimism - rest.likelihood - self._penalty(trials)
 
     def _penalty(self, trials: Trials) -> float:
-        """The nats that it took to pick a cause's window, sequences and chance."""
+        """The penalty, in nats, for having chosen a cause's window, sequences and chance."""
         delays = trials.delays
         penalty = search_penalty(delays.latest - delays.earliest, delays.latest)
         return penalty + self._sequence_penalty(trials.cause) + math.log(len(trials.times) + 1) / 2
 
     def _sequence_penalty(self, cause: Cause) -> float:
-        """The nats that it took to pick this cause's sequences from all that there could be."""
+        """The penalty, in nats, for having chosen this cause's sequences among all possible."""
         own = self._method.actions
         return sum(2 if each.added_event in own else self._admit + 3 for each in cause.contexts[1:])
 
@@ -297,7 +306,7 @@ class CauseSearch(Refit):
         running &= trials.occurrences.can_reach(slice(None), ages)
         for index in np.flatnonzero(running & (ages > followed)):
             time = self._history.callers_time(float(trials.times[index]))
-            fired = max(float(trials.ratios[index] - trials.delays.beyond(ages[index])), TINY)
+            fired = max(float(trials.ratios[index] - 1 + trials.delays.up_to(ages[index])), TINY)
             trial = Trial(cause, cause.plain, time, time + end + ROUNDING, fired)
             self._network.open(self._effect, trial)
 

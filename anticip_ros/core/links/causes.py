@@ -56,9 +56,9 @@ class Cause:
     contexts: list[Context]
     """The plain cause first. An occurrence counts for the last one that it is part of."""
     inclusion: float = 0.0
-    """The weight that forecasts give it: 1 once it is established."""
+    """The probability that it is a cause at all, which weights forecasts. 1 once established."""
     compared_at: int = 0
-    """How many trials it had when it last met its rivals."""
+    """How many trials it had when it was last compared with other candidates."""
     skew: float = 0.0
     """How far the latest delays have lain to one side of the fitted ones, from -0.5 to 0.5."""
     is_rhythm: bool = False

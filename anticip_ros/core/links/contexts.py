@@ -29,7 +29,7 @@ LATER = np.hstack([_ONE_OCTAVE[:, 1:-2], _ONE_OCTAVE[:, 1:-2] + _ONE_OCTAVE[:, 2
 NEVER = 10 * LONGEST_DELAY
 SPLITS_REFINED = 3
 PENALTY_FROM_ZERO, PENALTY_LATER = math.log(6), math.log(120)
-"""The nats that the choice of a window costs. Most sequences are "a, and then soon b"."""
+"""The penalty, in nats, for choosing a window. Most sequences are "a, and then soon b"."""
 MOST_TRIALS = 256
 
 
@@ -74,7 +74,7 @@ class Contrast:
         return max(float(scores.max(initial=0.0)) - math.log(count + 1) / 2, 0.0)
 
     def best_splits(self, rows: range, least: Callable[[str], float]) -> list[Split]:
-        """The most promising sequences with one of these types, if a rough look gains its nats."""
+        """The most promising sequences with one of these types, if a rough score passes `least`."""
         recent = slice(-MOST_TRIALS, None)
         outcomes = self.outcomes[recent]
         worked, trials = float(outcomes.sum()), len(outcomes)

@@ -20,7 +20,7 @@ class Cusum:
     noted_at: float = -math.inf
 
     def note(self, time: float, unexplained: float) -> bool:
-        """Take in an occurrence, and say whether it completes a surge."""
+        """Take in an occurrence, and say whether the sum has passed its bar."""
         left = self.backlog - self.drain * (time - self.noted_at)
         self.backlog, self.noted_at = unexplained + left if left > 0 else unexplained, time
         if self.backlog < self.bar:
@@ -29,5 +29,5 @@ class Cusum:
         return True
 
     def renew(self, usual_rate: float) -> None:
-        """Called after each review."""
+        """Called after each refit."""
         self.drain, self.bar = DRAIN * usual_rate, max(EASING * self.bar, LOWEST_BAR)

@@ -20,7 +20,7 @@ from anticip_ros.core.links.time_grid import LONGEST_DELAY, ROUNDING, SHORTEST_D
 
 CELLS = 16
 STEP_COST = 1.0
-"""The prior's price, in nats, for each step in the density."""
+"""The prior's penalty, in nats, for each step in the density."""
 PRIOR_SHAPE = 0.5
 STRAY_WEIGHT = 0.4
 """So much weight at either end is left to the tails."""
@@ -94,7 +94,7 @@ class Delays:
 
 
 def estimate_delays(delays: Floats, weights: Floats, step: float) -> tuple[Delays, float]:
-    """The distribution, and by how many nats it flatters the delays that it was fitted to.
+    """The distribution, and its optimism: by how many nats it overfits these delays.
 
     It is the posterior mean over all step functions on a few cells, so it is flat where the
     delays allow that and detailed where they demand it. Tails hold the next delay's chance of

@@ -14,7 +14,7 @@ FIRM = 0.5
 """From this chance up, an effect that does not come is an omission."""
 
 
-@stored("effect", "name row causes association background mixture changed_at unfitted refits")
+@stored("effect", "name row causes association background mixture changed_at new_data refits")
 class Effect:
     def __init__(self, name: str, row: int, history: History, memory: ShortTermMemory) -> None:
         self.name, self.row = name, row
@@ -25,7 +25,7 @@ class Effect:
         self.changed_at = 0.0
         """The moment in the history from which its causes are fitted."""
         self.unfitted = 0.0
-        """Roughly, how many occurrences and misses there have been since the last review."""
+        """Roughly, how many occurrences and misses there have been since the last refit."""
         self.refits = 0
         self.rebuild()
 
@@ -33,6 +33,16 @@ class Effect:
         self.is_omission = missed_event(self.name) is not None
         # The rest is the scheduler's.
         self.refit_at, self.salient, self.cusum = 2.0, True, Cusum()
+        self.being_fitted = 0.0
+
+    @property
+    def new_data(self) -> float:
+        """All that no finished refit has seen. A refit that is under way is not saved."""
+        return self.unfitted + self.being_fitted
+
+    @new_data.setter
+    def new_data(self, amount: float) -> None:
+        self.unfitted = amount
 
     def is_announced_by(self, cause: Cause, context: Context) -> bool:
         """Whether this is founded well enough to be spoken of as an expectation."""
@@ -43,12 +53,12 @@ class Effect:
         return context.reliability.chance > 0.8 and cause.delays.is_sharp
 
     def weight(self, cause: Cause) -> float:
-        """How much of a cause's hazard forecasts use. The loose account has the rest."""
+        """How much of a cause's hazard forecasts use. The mixture has the rest."""
         mixture = self.mixture
         return 1 - mixture.weight if mixture and cause.name in mixture.replaces else 1.0
 
     def unprompted(self, now: float, within: float) -> float:
-        """As `Background.expected`, with the loose account mixed in."""
+        """As `Background.expected`, with the mixture's second component."""
         expected = self.background.expected(now, within)
         if mixture := self.mixture:
             expected += mixture.weight * (mixture.background.expected(now, within) - expected)

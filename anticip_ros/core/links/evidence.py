@@ -32,7 +32,7 @@ MOST_PER_OCCASION = 4.5
 
 class Finding(NamedTuple):
     evidence: float
-    """In nats, after paying for the choice of the window."""
+    """In nats, less the penalty for the choice of the window."""
     shortest: float = 0.0
     longest: float = 0.0
     chance: float = 0.0
@@ -76,7 +76,7 @@ class Baseline:
             control = self._control(occurrences, start, end) * width / (end - start)
             by_chance = max(by_chance, control)
             if width < NARROW:
-                # Sharpness that earns nothing against the controls is not paid for either.
+                # Sharpness that the controls share gives no evidence, so it is not penalised.
                 penalty = search_penalty(by_chance / self._rate, end)
         chance = (count / max(trials, TINY) - by_chance) / max(1 - by_chance, TINY)
         # One burst that happens to meet another is a single occasion, however many hits it makes.
@@ -158,7 +158,7 @@ class Baseline:
         if occurrences.exposure:
             moments = moments[occurrences.exposure.is_at_risk(moments + start)]
         hits = float(self.hits(Occurrences(moments, moments), start, end).sum())
-        # It errs high, and a handful of controls can claim neither that chance is nil nor certain.
+        # Biased upwards, and smoothed so that a few controls cannot give 0 or 1.
         return (hits + math.sqrt(hits) / 2 + 0.5) / (len(moments) + 40)
 
 
@@ -172,7 +172,7 @@ def _seen(occurrences: Occurrences, start: float, end: float) -> Floats:
 
 
 def search_penalty(width: float, longest: float) -> float:
-    """The nats that it costs to have picked a window this sharp."""
+    """The penalty, in nats, for having searched for a window this sharp."""
     return math.log(WINDOWS_PER_WIDTH * max(longest / width, 1))
 
 

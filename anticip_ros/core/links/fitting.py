@@ -106,7 +106,7 @@ class Trials:
     def refit_delays(self, step: float, background: float) -> None:
         if self.shares.sum() < 1:
             return
-        # A far tail that is fainter than the background would only grow by feeding on it. That
+        # A far tail that is fainter than the background would only grow by absorbing it. That
         # does no harm to an event's own bursts, which fade into the background anyway.
         hazards, delays = self.hazards(), self.delays
         faint = min(background, FAINT * float(self.shares @ hazards / self.shares.sum()))

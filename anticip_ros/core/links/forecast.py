@@ -17,7 +17,7 @@ NEGLIGIBLE = 1e-6
 _SHARES_AHEAD = np.linspace(0, 1, POINTS + 1)
 _SHARES_BETWEEN = (np.arange(POINTS + 1) - 0.5) / POINTS
 _BETWEEN = np.maximum(np.arange(POINTS + 1) - np.arange(POINTS)[:, None], 0)
-"""[stretch, point]: an index into `_SHARES_BETWEEN`, for the time from its middle to the point."""
+"""[interval, point]: an index into `_SHARES_BETWEEN`, for the time from its middle to the point."""
 
 
 def chance_within(projection: "Projection", effect: Effect) -> float:

@@ -1,4 +1,4 @@
-"""The default method, as the pipeline sees it."""
+"""The default method, as the `Anticipator` sees it."""
 
 import math
 
@@ -26,7 +26,7 @@ from anticip_ros.core.results import (
 from anticip_ros.core.variables import Variable
 
 WORK_PER_EVENT, WORK_BETWEEN_EPISODES = 2.2, 80.0
-"""In the agenda's prices. The first is that of the dearest step."""
+"""In the units of the scheduler's `COSTS`. The first is that of the costliest step."""
 MOMENT = 0.1
 """Surprise is about an event coming in these seconds, or in a step of a coarser grid."""
 
@@ -64,7 +64,7 @@ class DefaultMethod(Method):
                 self._open_episode(time)
             is_state = event in self.world.meanings and self.world.meanings[event].is_state
             network.history.record(effect.row, time, not effect.is_omission, is_state)
-            # An occurrence out of the blue is bigger news where nearly all are foreseen.
+            # Where nearly all are explained, an unexplained occurrence brings the refit nearer.
             is_usually_foreseen = 8 * background.unexplained < background.count
             effect.unfitted += 1 + 3 * unexplained if is_usually_foreseen else 1
             rate_has_risen = effect.cusum.note(network.history.now, unexplained)

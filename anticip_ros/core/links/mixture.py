@@ -1,7 +1,7 @@
-"""A second account of an effect whose causes say only loosely when it comes.
+"""A second model of an effect whose causes say only vaguely when it comes.
 
-Links bring one effect each, and add up. Bursts whose pace other events set are better told as a
-product of rates. Forecasts mix the two accounts by how well each has foreseen the effect.
+Links bring one effect each, and add up. Bursts that other events modulate are better modelled as a
+product of rates. Forecasts mix the two models, weighted by their likelihoods so far.
 """
 
 from anticip_ros.codec import stored
@@ -12,9 +12,9 @@ from anticip_ros.core.links.reliability import AFTER_A_CHANGE, Reliability
 from anticip_ros.core.memory import ShortTermMemory
 
 MOST_WEIGHT = 0.6
-"""Trust is earned at occurrences alone, so it does not see an account that expects too many."""
+"""The weight is updated only when the effect occurs, so it misses a rate that is too high."""
 CHANGE_RATE = 1e-8
-"""The better account does better only on the whole, so a bad run must not unseat it."""
+"""The better model is better only on average, so a bad run must not switch the weight."""
 
 
 @stored("mixture", "background replaces belief")
@@ -24,7 +24,7 @@ class Mixture:
         self.replaces: list[str] = []
         """The causes that it stands in for, beside the effect's own background."""
         self.belief = Reliability(AFTER_A_CHANGE)
-        """The part that would have foreseen the occurrences best. It starts low."""
+        """A belief over the weight that best predicts the occurrences. It starts low."""
 
     @property
     def weight(self) -> float:

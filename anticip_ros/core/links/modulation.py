@@ -1,4 +1,4 @@
-"""An event that sets the pace of another's background: holding it back, or stirring it up.
+"""A modulator: an event that multiplies another's background rate, by the time since it came.
 
 A link brings one effect. This covers what a link cannot: none for a while, or many.
 """
@@ -27,7 +27,7 @@ from anticip_ros.core.links.time_grid import FINEST_STEP, ROUNDING, SHORTEST_DEL
 OCTAVES = 0.0625 * 2.0 ** np.arange(15)
 PROBES = 256
 PROMISING = 7
-"""The nats, by octaves of time and beyond the price of its choice, that earn a type a full fit."""
+"""The screening score, in nats beyond the penalty for its choice, from which a type is fitted."""
 CELLS = 28
 HELD_BACK = 0.5
 """Under this share of its usual rate, an event counts as prevented."""

@@ -20,7 +20,7 @@ from anticip_ros.core.variables import UNKNOWN, Variable
 
 SKEW_RATE = 0.1
 SKEW_URGENCY = 20
-"""Delays that have shifted bring the next review nearer by so many occurrences each."""
+"""Delays that have shifted bring the next refit nearer by so many occurrences each."""
 GRACE, GRACE_OF_DELAY = 0.05, 0.05
 """How long after its window an effect counts as missed: the larger of seconds and a share."""
 WITHDRAWN_SHARE = 0.05
@@ -84,7 +84,7 @@ class Network:
         self.publish(context.name)
 
     def publish(self, name: str) -> None:
-        """Have the pipeline derive a sequence whenever one of the links that use it would."""
+        """Have the `Anticipator` derive a sequence whenever one of the links that use it would."""
         windows = [each.sequence for _, _, each in self._triggers.get(name, ()) if each.sequence]
         if windows:
             earliest, latest = min(w.earliest for w in windows), max(w.latest for w in windows)
@@ -114,7 +114,7 @@ class Network:
             self.publish(context.name)
 
     def explain(self, effect: Effect, time: float) -> float:
-        """Let an occurrence settle its cue. Returns the share of it that nothing explains."""
+        """Share an occurrence among the open trials. Returns the part that none explains."""
         rate = effect.background.rate(time)
         shares = effect.association.share_out(time, rate) if effect.association.trials else {}
         unexplained = max(1 - sum(shares.values()), TINY)

@@ -28,7 +28,7 @@ class Quadrature:
         short = max(np.sort(gaps)[len(gaps) // 4], 5 * history.grid.step)
         shortest = min(short, SHORTEST_KERNEL * mean)
         self.time_constants: Floats = shortest * (LONGEST_KERNEL * mean / shortest) ** KERNEL_SCALES
-        """The time scales on which busy spells are looked for."""
+        """The time scales of the Hawkes kernels."""
         soon = (lived_at[:, None] + self.time_constants)[self.time_constants < gaps[:, None]]
         even = np.linspace(first, first + self.lived, EVEN_PIECES)
         others = [history.without_gaps(history.occurrences(row, since)) for row in rows]
@@ -47,7 +47,7 @@ class Quadrature:
         return np.concatenate([np.ones(len(self.times)), shares.clip(1e-3, 1)])
 
     def kernels(self) -> tuple[Floats, Floats]:
-        """For each life: the profile if every occurrence adds one more, and the last heat."""
+        """For each time constant: the profile of a kernel of weight 1, and its last excitation."""
         times, time_constants = self.times, self.time_constants[:, None]
         scaled = (times - times[0]) / time_constants
         excitations = np.exp(np.logaddexp.accumulate(scaled, axis=1) - scaled)

@@ -133,7 +133,7 @@ class Refit:
         """Make the fitted figures the ones that forecasts use."""
         cause = trials.cause
         cause.delays, cause.skew = trials.delays, 0.0
-        # Under new delays, the old hits would count as misses and as effects out of the blue.
+        # Under new delays, the old hits would count as misses and as unexplained effects.
         self._effect.changed_at = max(self._effect.changed_at, trials.changed_at)
         # Open trials are counted when they close.
         began = (each.time for each in self._effect.association.trials if each.cause is cause)

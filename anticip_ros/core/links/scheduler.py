@@ -1,7 +1,7 @@
-"""Plans the steps of each review, and spreads that work over events.
+"""Plans the steps of each refit, and spreads that work over events.
 
-The agenda is plain data, and work is counted in fixed prices and not by a clock. So a run does not
-depend on the machine's speed, and goes on exactly after a save.
+Work is counted in fixed costs and not by a clock, so a run does not depend on the machine's speed.
+A model file holds none of this: a new scheduler plans from the model alone.
 """
 
 from collections import Counter, deque
@@ -24,7 +24,7 @@ TYPES_PER_STEP = 64
 BACKGROUND_WORTH_FITTING, CASUAL_BACKGROUND = 20, 240
 MOST_ROUNDS = 4
 MANY_HITS = 16
-"""A cause that has beaten its rivals on so many seldom loses later."""
+"""A cause that has beaten the other candidates on so many hits seldom loses later."""
 
 COSTS = {
     "discover": 0.7,
@@ -37,10 +37,10 @@ COSTS = {
     "mixture": 2.2,
 }
 """Roughly the milliseconds of each step."""
-SAVINGS = 500.0
-"""The milliseconds of work that can be done at once, at 50 types."""
-INCOME_PER_EVENT, INCOME_PER_SECOND = 0.012, 0.12
-"""What is added to that, and far more with few types. It caps the cost of any stream."""
+BUCKET_SIZE = 500.0
+"""The size of the token bucket, in milliseconds of work, at 50 types."""
+REFILL_PER_EVENT, REFILL_PER_SECOND = 0.012, 0.12
+"""The rate at which it refills, and far faster with few types. It caps the cost of any stream."""
 
 Step = list[Any]
 """A key of `COSTS`, an effect's name, and the arguments of the method that does the step."""
@@ -54,8 +54,6 @@ class Scheduler:
         self._routine: deque[Step] = deque()
         self._waiting: dict[str, int] = {}
         """How many steps each effect has in the queues."""
-        self._fitting: dict[str, float] = {}
-        """How much of its `unfitted` those steps will take in."""
         self.changed: list[tuple[Effect, bool]] = []
         """The states that have changed at this instant, each with whether its refit is due."""
         self._span: int | None = None
@@ -63,12 +61,13 @@ class Scheduler:
         self._unpaid_events, self._paid_until = 0, network.history.lived
         for effect in network.effects.values():
             effect.salient, effect.cusum = self._attention.is_salient(effect), Cusum()
+            effect.unfitted, effect.being_fitted = effect.new_data, 0.0
             self._plan_next(effect)
             for cause in effect.causes.values():
                 cause.compared_at = sum(context.reliability.trials for context in cause.contexts)
 
     def consider(self, effect: Effect) -> None:
-        """Plan a review of an effect that has enough news, unless one is under way."""
+        """Plan a refit of an effect that has enough new data, unless one is under way."""
         if effect.name in self._waiting:
             return
         unfitted, effect.unfitted = effect.unfitted, 0.0
@@ -87,8 +86,7 @@ class Scheduler:
         ]
         steps += [["discover", effect.name, start] for start in self._chunks()]
         steps += self._background_steps(effect)
-        # It stays unfitted until the steps are done, since a saved model has no queue.
-        effect.unfitted = self._fitting[effect.name] = unfitted
+        effect.being_fitted = unfitted
         self._waiting[effect.name] = len(steps)
         (self._urgent if self._attention.is_urgent(effect) else self._routine).extend(steps)
 
@@ -133,7 +131,7 @@ class Scheduler:
             self._waiting[name] -= 1
             if not self._waiting[name]:
                 del self._waiting[name]
-                effect.unfitted -= self._fitting.pop(name)
+                effect.being_fitted = 0.0
                 self._plan_next(effect)
 
     def fit_everything(self, now: float) -> None:
@@ -142,7 +140,7 @@ class Scheduler:
         for effect in self._network.effects.values():
             if effect.is_omission or effect.name in self._method.actions:
                 continue
-            effect.salient, effect.unfitted = True, 0.0
+            effect.salient, effect.unfitted, effect.being_fitted = True, 0.0, 0.0
             for _ in range(MOST_ROUNDS):
                 before = _structure(effect)
                 self._fit_once(effect, now)
@@ -182,15 +180,15 @@ class Scheduler:
     def _can_afford(self) -> bool:
         types = self._network.observed_types
         scale = max(types / 50, 1)
-        income = INCOME_PER_EVENT * max(scale, (50 / max(types, 11)) ** 3)
+        refill = REFILL_PER_EVENT * max(scale, (50 / max(types, 11)) ** 3)
         # A robot that acts on what it learns has few events, and cannot wait.
-        income += 0.5 * bool(self._method.actions)
+        refill += 0.5 * bool(self._method.actions)
         lived = self._network.history.lived
-        by_time = min(INCOME_PER_SECOND * (lived - self._paid_until), 0.4 * self._unpaid_events)
-        earned = income * self._unpaid_events + by_time
+        by_time = min(REFILL_PER_SECOND * (lived - self._paid_until), 0.4 * self._unpaid_events)
+        earned = refill * self._unpaid_events + by_time
         self._spent = max(self._spent - earned, 0.0)
         self._unpaid_events, self._paid_until = 0, lived
-        return self._spent < SAVINGS * scale
+        return self._spent < BUCKET_SIZE * scale
 
     def _discover(self, effect: Effect, now: float, start: int) -> list[Step]:
         refit = CauseSearch(self._method, self._network, effect, now, self._span)
@@ -217,7 +215,7 @@ class Scheduler:
             return []
         steps: list[Step] = []
         trials = sum(context.reliability.trials for context in cause.contexts)
-        # A rival seldom wins once it has lost, so they are met ever more rarely.
+        # A candidate that has lost a swap seldom wins later, so swaps are tried ever more rarely.
         growth = 2 if effect.salient or cause.compared_at * cause.plain.fitted < MANY_HITS else 4
         is_due = trials >= growth * cause.compared_at
         if is_due or (cause.plain.established and not was_established):
@@ -247,13 +245,13 @@ class Scheduler:
         self, effect: Effect, now: float, name: str, start: int, turns: list[int]
     ) -> list[Step]:
         refit = SwapSearch(self._method, self._network, effect, now, self._span)
-        leads = refit.alternatives(name, self._rows(start))
-        chosen = sorted({turn % len(leads) for turn in turns}) if leads else []
-        return [["swap", name, list(leads[index])] for index in chosen]
+        candidates = refit.alternatives(name, self._rows(start))
+        chosen = sorted({turn % len(candidates) for turn in turns}) if candidates else []
+        return [["swap", name, list(candidates[index])] for index in chosen]
 
-    def _swap(self, effect: Effect, now: float, name: str, lead: list[Any]) -> list[Step]:
+    def _swap(self, effect: Effect, now: float, name: str, candidate: list[Any]) -> list[Step]:
         winner = SwapSearch(self._method, self._network, effect, now, self._span).swap(
-            name, Candidate(*lead)
+            name, Candidate(*candidate)
         )
         return [["tune", winner.name, False]] if winner else []
 

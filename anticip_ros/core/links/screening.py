@@ -70,15 +70,17 @@ def screen(
     hits = np.minimum(hits[window, index], trials[index])
     scores = crowding(hits, widths[window, 0] * per_second[index], trials[index])
 
-    leads: dict[int, Candidate] = {}
+    candidates: dict[int, Candidate] = {}
     passed = (scores >= least).nonzero()[0]
     passed = passed[(-scores[passed]).argsort(kind="stable")]
     for best, row in zip(passed.tolist(), (index[passed] + rows.start).tolist(), strict=True):
-        if row not in leads:
+        if row not in candidates:
             start, stop = starts[window[best]], stops[window[best]]
             shortest, longest = EDGES[[max(start - 3, 0), min(stop + 3, BINS)]].tolist()
-            leads[row] = Candidate(float(scores[best]), row, shortest, longest, float(hits[best]))
-    return list(leads.values())
+            candidates[row] = Candidate(
+                float(scores[best]), row, shortest, longest, float(hits[best])
+            )
+    return list(candidates.values())
 
 
 def _running_counts(

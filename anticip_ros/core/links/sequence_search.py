@@ -59,7 +59,7 @@ class SequenceSearch(Refit):
         alternatives = [
             m for m, each in self._ranked(contrast, cause, rows) if each.helps == split.helps
         ]
-        # A rival that only tells new trials from old ones must not unseat an established sequence.
+        # A candidate that only tells new trials from old must not replace an established one.
         lead = 2 + context.established * contrast.change_evidence()
         if merit < -1.5 or (alternatives and alternatives[0] > merit + lead):
             self._network.remove_context(self._effect, cause, context)

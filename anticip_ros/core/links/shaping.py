@@ -1,4 +1,4 @@
-"""Fits a rate to weighted occurrences: steady or in busy spells, times the pace that events set."""
+"""Fits a rate to weighted occurrences: a constant plus Hawkes kernels, times the modulators."""
 
 import math
 
@@ -25,9 +25,9 @@ class Shape:
         exposure: Exposure | None,
     ) -> None:
         self._quadrature, self._weights, self.modulators = quadrature, weights, dict(modulators)
-        self._paces = {row: each.profile(quadrature, row) for row, each in modulators.items()}
-        self._unpaced = np.ones(len(quadrature.moments))
-        self._at_risk = quadrature.at_risk(exposure) if exposure else self._unpaced
+        self._factors = {row: each.profile(quadrature, row) for row, each in modulators.items()}
+        self._unmodulated = np.ones(len(quadrature.moments))
+        self._at_risk = quadrature.at_risk(exposure) if exposure else self._unmodulated
         self._steady = 1.0
         self._kernels: list[HawkesKernel] = []
 
@@ -36,13 +36,15 @@ class Shape:
         return bool(self._kernels)
 
     def profile(self) -> Floats:
-        return np.asarray(math.prod(self._paces.values(), start=self._unpaced * self._at_risk))
+        return np.asarray(
+            math.prod(self._factors.values(), start=self._unmodulated * self._at_risk)
+        )
 
     def fit_kernels(self) -> None:
-        """Called once. It leaves the rate steady if spells add little."""
+        """Called once. It leaves the rate steady if kernels add little."""
         quadrature, weights = self._quadrature, self._weights
         kernels, excitations = quadrature.kernels()
-        basis = np.vstack([self._unpaced, kernels])
+        basis = np.vstack([self._unmodulated, kernels])
         totals = quadrature.total(basis * self.profile()) + TINY
         rates = basis[:, : len(weights)] / totals[:, None]
         shares, portions = np.full(len(basis), 1 / len(basis)), weights / weights.sum()
@@ -51,7 +53,7 @@ class Shape:
         shares[0] = max(shares[0], FAINTEST_PART)
         if weights @ np.log(shares @ rates / rates[0]) >= KERNEL_EVIDENCE:
             parts = shares * (shares >= FAINTEST_PART) / totals
-            self._unpaced, self._steady = parts @ basis, float(parts[0])
+            self._unmodulated, self._steady = parts @ basis, float(parts[0])
             found = map(
                 HawkesKernel,
                 quadrature.time_constants.tolist(),
@@ -64,17 +66,17 @@ class Shape:
         """Fit these types afresh, and keep the one that gains most if it gains `least` nats."""
         for row in rows:
             self.modulators.pop(row, None)
-            self._paces.pop(row, None)
+            self._factors.pop(row, None)
         profile = self.profile()
         fits = {row: fit_modulator(self._quadrature, profile, row, self._weights) for row in rows}
         good = {row: fit for row, fit in fits.items() if fit and fit.gain >= least}
         if good:
             row = max(good, key=lambda each: good[each].gain)
             self.modulators[row] = good[row]
-            self._paces[row] = good[row].profile(self._quadrature, row)
+            self._factors[row] = good[row].profile(self._quadrature, row)
 
     def scaled(self) -> tuple[float, list[HawkesKernel]]:
-        """The steady rate as a share of the mean, and the spells, so that the total is right."""
+        """The steady rate as a share of the mean, and the kernels, so that the total is right."""
         total = float(self._quadrature.total(self.profile()))
         scale = float(self._weights.sum()) / total
         kernels = [

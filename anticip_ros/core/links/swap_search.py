@@ -23,15 +23,21 @@ class SwapSearch(CauseSearch):
         self._fit.solve(1)
         trials = self._trials[name]
         enough = 0.6 * trials.explained(trials.shares)[-RECENT:].sum()
-        leads = self._screen(rows, self._fit.without([trials])[0], self._admit + 5, recent=True)
+        candidates = self._screen(
+            rows, self._fit.without([trials])[0], self._admit + 5, recent=True
+        )
         names = self._history.names
-        leads = [x for x in leads if x.hits > enough and self._may_challenge(names[x.row], name)]
-        return [x for x in leads if self._is_later_action(names[x.row], trials.cause)] or leads
+        candidates = [
+            x for x in candidates if x.hits > enough and self._may_challenge(names[x.row], name)
+        ]
+        return [
+            x for x in candidates if self._is_later_action(names[x.row], trials.cause)
+        ] or candidates
 
-    def swap(self, name: str, lead: Candidate) -> Cause | None:
-        """Replace a cause by its rival if that explains more."""
+    def swap(self, name: str, candidate: Candidate) -> Cause | None:
+        """Replace a cause by another candidate if that explains more."""
         held, fit = self._trials[name], self._fit
-        actions, challenger = self._method.actions, self._history.names[lead.row]
+        actions, challenger = self._method.actions, self._history.names[candidate.row]
         # What the robot has tested by acting outranks what it has only watched.
         is_tested = any(c.established and c.added_event in actions for c in held.cause.contexts[1:])
         if not self._may_challenge(challenger, name) or (is_tested and challenger not in actions):
@@ -40,10 +46,10 @@ class SwapSearch(CauseSearch):
         for each in (held, *allies):
             fit.improve(each, 1)
         without = fit.without([held, *allies])
-        finding = self._weigh(Baseline(self._history, self._effects, *without), lead)
+        finding = self._weigh(Baseline(self._history, self._effects, *without), candidate)
         if finding.evidence < self._admit:
             return None
-        alternative = self._trials_of(self._new_cause(lead.row, finding))
+        alternative = self._trials_of(self._new_cause(candidate.row, finding))
         losers = [each.cause for each in (held, *allies)]
         other = self._fit_with(alternative, instead_of=losers)
         other.improve(alternative, 2)
@@ -86,7 +92,7 @@ class SwapSearch(CauseSearch):
         return is_other and cue in self._network.effects[event].causes
 
     def _allies(self, name: str, cue: str) -> list[Trials]:
-        """What a cue brings and its omission can share out the cue's work, and fall together."""
+        """A cue's effect and its omission can stand in for it together, so both are swapped."""
         event = missed_event(name) or name
         allies = (event, missed(event), cue) if self._is_cue_of(cue, name) else ()
         return [self._trials[each] for each in allies if each != name and each in self._trials]

@@ -19,7 +19,9 @@ class Noise:
     so samples near the detector's edges count, and others only until there are such.
     """
 
-    def __init__(self, near: tuple[float, float], usable: tuple[float, float], scale: float):
+    def __init__(
+        self, near: tuple[float, float], usable: tuple[float, float], scale: float
+    ) -> None:
         """`scale` is a size of noise that begins to matter."""
         self.sigma = 0.0
         self.level = math.nan
@@ -35,25 +37,22 @@ class Noise:
     def is_known(self) -> bool:
         return self.level == self.level
 
-    def step_from_rest(self, value: float) -> float:
-        """How far this next sample leaps from a level that was steady, or 0."""
-        step = value - self._last
-        is_clear = abs(step) > max(4 * self.sigma, 3 * abs(self._last - self._before))
-        return step if is_clear else 0.0
-
-    def update(self, value: float) -> None:
+    def update(self, value: float) -> float:
+        """Returns how far the value has leapt from a level that was steady, or else 0."""
         before, last = self._before, self._last
         self._before, self._last = last, value
+        step, sigma = value - last, self.sigma
+        if not 4 * sigma < abs(step) > 3 * abs(last - before):
+            step = 0.0
         if self._first is not None:
             self._warm_up(self._first, value)
-            return
+            return step
         low, high = (before, value) if before < value else (value, before)
         middle = low if last < low else high if last > high else last
-        sigma = self.sigma
         if self._near[0] - 3 * sigma < middle < self._near[1] + 3 * sigma:
             self._samples_near += 1
         elif self._samples_near >= WARM_UP or not self._is_usable(middle, sigma):
-            return
+            return step
         jitter, cap = abs(last - middle) / JITTER_PER_SIGMA, 5 * sigma + self._floor
         self._spikes += SPIKE_RATE * ((jitter >= cap) - self._spikes)
         if jitter < cap:
@@ -62,6 +61,7 @@ class Noise:
                 self._rate /= 1 + self._rate
         elif self._spikes > MOST_SPIKES:
             self.sigma += CATCH_UP_RATE * (cap - sigma)
+        return step
 
     def _is_usable(self, value: float, sigma: float) -> bool:
         return self._usable[0] - 4 * sigma < value < self._usable[1] + 4 * sigma
