@@ -117,8 +117,8 @@ def _is_mechanism(link: WatchedLink) -> bool:
     if target.is_command or (target.is_state and is_derived(link.cause)):
         return False
     if source.is_command and source.is_motion:
-        if target.variable.quantity == "joint":  # It may pass through rest on its way.
-            return source.is_rest == target.is_rest
+        if link.is_wheel:  # It may pass through rest on its way.
+            return source.is_rest == target.is_rest and not link.is_secondary
         return link.is_echo or (target.is_state and not target.is_motion and not is_distance)
     if source.is_motion:
         return target.is_motion

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 import numpy as np
@@ -35,6 +35,12 @@ class WatchedLink:
     dating_error: float
     records: dict[str, TrackRecord] = field(default_factory=dict)
     """By the value that the effect's state had. They are exact, and come first."""
+    is_secondary: bool = False
+    """Whether other links watch the same part better."""
+
+    @property
+    def is_wheel(self) -> bool:
+        return self.source.is_command and self.target.variable.quantity == "joint"
 
     @property
     def is_echo(self) -> bool:
@@ -60,7 +66,7 @@ def watched_links(model: Anticipator, most_trials: int | None = None) -> dict[Pa
     records: dict[Pair, list[TrackRecord]] = defaultdict(list)
     for record in model.method.track_records(PATIENCE, most_trials):
         records[record.cause, record.effect].append(record)
-    return {
+    watched = {
         (link.cause, link.effect): _watched(model, link, records[link.cause, link.effect])
         for link in links
         if not missed_event(link.effect)
@@ -68,6 +74,11 @@ def watched_links(model: Anticipator, most_trials: int | None = None) -> dict[Pa
         and not _is_habit(model, link)
         and not _is_wait_for_next_round(link, onward)
     }
+    if any(each.is_echo for each in watched.values()):
+        # A wheel also answers to commands too small to be events. The base's motion says more.
+        wheels = (each for each in watched.values() if each.is_wheel)
+        watched |= {(each.cause, each.effect): replace(each, is_secondary=True) for each in wheels}
+    return watched
 
 
 def _watched(model: Anticipator, link: Link, records: list[TrackRecord]) -> WatchedLink:

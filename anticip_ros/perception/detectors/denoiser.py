@@ -9,12 +9,15 @@ from anticip_ros.perception.detectors.noise import Noise
 
 EVIDENCE = 6.0
 """Noise alone crosses the hysteresis about once in exp(2 * EVIDENCE) samples, or far less often."""
+EVIDENCE_AFTER_LEAP, LEAP = 1.5, 6.0
+"""What falls by so many sigmas to about its rest has more likely stopped than nearly stopped."""
 MOST_NOISE = 1.5
 """In hystereses. Past it, the edges move away from rest to make room."""
 NOISE_REACH = 4.0
 """Within so many hystereses of the edges, noise can make an event. Far ranges flicker."""
-FIRST_STEP = 1 / 3
-"""A leap of this share of what is left to the edge may be the beginning of a change."""
+FIRST_STEP, SLOW = 1 / 3, 0.15
+"""With so many seconds between samples, a step of this share of what is left to the edge may be
+the beginning of a change."""
 LINGER = 0.5
 """Seconds for which noise may carry a value back over an edge, and the change keep its onset."""
 PULSE_GAP = 0.35
@@ -44,6 +47,7 @@ class Denoiser:
         self._has_pulses = bands.is_signed
         self._last_value, self._pulse_until = math.nan, -math.inf
         self._sum = self._heading = self._margin = 0.0
+        self._evidence = EVIDENCE
         self._samples_beyond = 0
         self._since = self._last_time = math.inf
 
@@ -58,8 +62,10 @@ class Denoiser:
                 return None
         if not -FAR < value < FAR:
             value = math.copysign(FAR, value)
-        step = noise.update(value)
+        leap, step = value - noise.last, noise.update(value)
         previous, self._last_time = self._last_time, time
+        if time - previous < SLOW:
+            step = 0.0
         if (margin := noise.sigma / MOST_NOISE - bands.hysteresis) > 0 or self._margin:
             self._margin = max(margin, 0.0)
             bands.move_out(2 * self._margin, self._margin)
@@ -70,11 +76,18 @@ class Denoiser:
                 return None
         if bands.band is None:
             return self._first_band() if noise.is_known else None
-        return self._accumulate(bands.band, value, previous, time)
+        return self._accumulate(bands.band, value, leap, previous, time)
 
-    def _accumulate(self, band: int, value: float, previous: float, time: float) -> int | None:
+    def _accumulate(
+        self, band: int, value: float, leap: float, previous: float, time: float
+    ) -> int | None:
         bands, sigma = self._bands, self._noise.sigma
-        needed = EVIDENCE * sigma**2 / (bands.hysteresis + self._margin)
+        if not self._sum:
+            is_homeward = leap * (bands.rest - band) > 0
+            self._evidence = (
+                EVIDENCE_AFTER_LEAP if is_homeward and abs(leap) > LEAP * sigma else EVIDENCE
+            )
+        needed = self._evidence * sigma**2 / (bands.hysteresis + self._margin)
         most = 1.01 * needed + 1e-9  # Any more, and one wild sample would be remembered for long.
         most_at_once = 0.6 * most if self._dwell else most
         over = min(max(0.0, max(self._sum, 0.0) + min(value - bands.high, most_at_once)), most)

@@ -30,7 +30,7 @@ class Noise:
         self._samples_near = 0
         self._spikes = 0.0
         self._rate = RATE
-        self._last = self._before = math.nan
+        self.last = self._before = math.nan
         self._first: list[float] | None = []
 
     @property
@@ -39,8 +39,8 @@ class Noise:
 
     def update(self, value: float) -> float:
         """Returns how far the value has leapt from a level that was steady, or else 0."""
-        before, last = self._before, self._last
-        self._before, self._last = last, value
+        before, last = self._before, self.last
+        self._before, self.last = last, value
         step, sigma = value - last, self.sigma
         if not 4 * sigma < abs(step) > 3 * abs(last - before):
             step = 0.0
