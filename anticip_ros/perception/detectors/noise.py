@@ -42,7 +42,7 @@ class Noise:
         before, last = self._before, self.last
         self._before, self.last = last, value
         step, sigma = value - last, self.sigma
-        if not 4 * sigma < abs(step) > 3 * abs(last - before):
+        if not 4 * sigma < abs(step) > 1.5 * abs(last - before):
             step = 0.0
         if self._first is not None:
             self._warm_up(self._first, value)
