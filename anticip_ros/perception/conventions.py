@@ -1,14 +1,20 @@
 """The variables behind bare event names, as an event log has them.
 
-Automatic perception names an event `<source>/<value>`. Two rival values of one source, such as
+Automatic perception names an event `<source>/<value>`. Two values of one source, such as
 `odom/forward` and `odom/stop`, show that they are a state's.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from itertools import takewhile
+from operator import attrgetter
 
-from anticip_ros.core.variables import Role, Variable
+from anticip_ros.core.events import Event
+from anticip_ros.core.variables import UNKNOWN, Role, Variable
+from anticip_ros.core.world import World
 from anticip_ros.perception.automatic import AXIS, COMMAND_TOPIC, DRIVE, HEALTH, SILENT, STEER
 
+SETTLING = 1.0
+"""A command this soon after a log's start may have been carried out before it."""
 FLAGS = (
     ("false", "true"),
     ("clear", "near"),
@@ -32,6 +38,23 @@ def conventional_variables(names: Collection[str]) -> Iterator[Variable]:
     for source, seen in endings.items():
         yield from _flags(source, seen)
         yield from _bands(source, seen)
+
+
+def starting_values(world: World, events: Sequence[Event]) -> dict[str, str]:
+    """How the states were before a log's first event: at rest, unless the log says otherwise."""
+    firsts = {each.variable.name: each for each in (world.meaning(x.name) for x in events[::-1])}
+    # What first comes to rest was in the middle of something.
+    values = {
+        name: UNKNOWN if first.is_rest else first.variable.rest
+        for name, first in firsts.items()
+        if first.is_state and first.variable.rest
+    }
+    opening = takewhile(lambda each: each.time < events[0].time + SETTLING, events)
+    for command in filter(attrgetter("is_command"), (world.meaning(name) for name, _ in opening)):
+        for motion in filter(command.is_like, world.meanings.values()):
+            if not motion.is_command and firsts.get(motion.variable.name) != motion:
+                values[motion.variable.name] = motion.value
+    return values
 
 
 def _flags(source: str, seen: set[str]) -> Iterator[Variable]:

@@ -219,6 +219,10 @@ class TopicMonitor:
             raise InputError(f"its detector cannot take {value!r:.40}. Try `change`.") from None
         if not watch.has_value and type(value) in (int, float):
             self._add_signal(watch, time)
+        if not (watch.has_value or detector.state) and detector.values:
+            # The denoiser takes some samples to tell, and meanwhile nobody may assume rest.
+            self._declare(watch, self._date(time))
+            self._send(watch, self._date(time), State(watch.state_name, time, UNKNOWN))
         watch.has_value = True
         return event
 

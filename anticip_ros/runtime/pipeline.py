@@ -11,10 +11,10 @@ from typing import Any
 
 from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.core.events import Event
-from anticip_ros.core.variables import UNKNOWN, Declaration, Observation, Samples, State
+from anticip_ros.core.variables import Declaration, Observation, Samples, State
 from anticip_ros.decision.agent import Agent
 from anticip_ros.errors import InputError
-from anticip_ros.perception.conventions import conventional_variables
+from anticip_ros.perception.conventions import conventional_variables, starting_values
 from anticip_ros.runtime.fault_manager import FaultManager
 from anticip_ros.runtime.reorder_buffer import BREAK
 from anticip_ros.storage.event_log import Episode
@@ -151,16 +151,15 @@ class Pipeline:
 
     def _of_log(self, episode: Episode) -> Iterator[Observation]:
         """An event log declares nothing. What a bag has told the model is not second-guessed."""
+        if not episode.events:
+            return
+        world, start = self.model.world, episode.events[0].time
         names = dict.fromkeys(name for name, _ in episode.events)
-        world, start = self.model.world, episode.events[0].time if names else 0.0
         for variable in conventional_variables([*self.model.counts, *names]):
             if world.meanings.keys().isdisjoint(variable.events):
                 yield Declaration(variable.name, start, variable)
-        firsts = {each.variable.name: each for each in map(world.meaning, reversed(names))}
-        for name, first in firsts.items():
-            if first.is_state and first.variable.rest:
-                # If it first comes to rest, the log began in the middle of something.
-                yield State(name, start, UNKNOWN if first.is_rest else first.variable.rest)
+        for name, value in starting_values(world, episode.events).items():
+            yield State(name, start, value)
         yield from episode.events
 
     def _set_learning(self) -> None:

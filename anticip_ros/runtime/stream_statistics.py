@@ -1,10 +1,9 @@
-"""Notes in a live model how its sensors publish, as `anticip learn` does for a bag."""
+"""Notes in a live model which sensors publish steadily, as `anticip learn` does for a bag."""
 
 from collections.abc import Collection
 from dataclasses import replace
 
 from anticip_ros.core.anticipator import Anticipator
-from anticip_ros.perception.automatic import SILENT
 from anticip_ros.runtime.reports import Sensors
 from anticip_ros.storage.checkpoint import perception_of
 
@@ -22,8 +21,10 @@ class StreamStatistics:
 
     def accept(self, alarms: Collection[str]) -> None:
         """The sensors whose silence is among these alarms are no longer waited for."""
+        variables = (self._model.world.meaning(event).variable for event in alarms)
+        silent = {each.topic for each in variables if each.role == "liveness"}
         steady = perception_of(self._model).steady.items()
-        self._set_steady({name: gap for name, gap in steady if f"{name}/{SILENT}" not in alarms})
+        self._set_steady({topic: gap for topic, gap in steady if topic not in silent})
 
     def _set_steady(self, steady: dict[str, float]) -> None:
         settings = replace(perception_of(self._model), steady=steady)

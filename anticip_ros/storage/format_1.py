@@ -41,10 +41,10 @@ from anticip_ros.perception.watch import Watch
 DATING_ERROR = 0.25
 """Its perception dated an event when it was sure of it, which took a few samples."""
 
-State = dict[str, Any]
+Saved = dict[str, Any]
 
 
-def migrated(kind: str, old: State) -> Any:
+def migrated(kind: str, old: Saved) -> Any:
     """The same model, as `encode` gives it today."""
     return encode(_episode_model(old) if kind == KIND else _anticipator(old))
 
@@ -54,7 +54,7 @@ def _fill(target: object, attributes: str, values: Any) -> None:
         setattr(target, name, value)
 
 
-def _anticipator(old: State) -> Anticipator:
+def _anticipator(old: Saved) -> Anticipator:
     model, notes = Anticipator(old["method"], **old["settings"]), old["metadata"]
     method = model.method
     perception = notes.pop("perception", {})
@@ -97,7 +97,7 @@ def _declare_variables(model: Anticipator) -> None:
             model.world.set(variable.name, value)
 
 
-def _default_method(method: DefaultMethod, old: State) -> None:
+def _default_method(method: DefaultMethod, old: Saved) -> None:
     network, past = method.network, old["network"]["history"]
     history = network.history
     _fill(method, "_now", [old["now"]])
@@ -124,7 +124,7 @@ def _default_method(method: DefaultMethod, old: State) -> None:
             )
 
 
-def _effect(effect: Effect, old: State, method: DefaultMethod) -> None:
+def _effect(effect: Effect, old: Saved, method: DefaultMethod) -> None:
     for name, row, (edges, cumulative, support), contexts, inclusion, _, skew in old["causes"]:
         delays = Delays(np.array(edges), np.array(cumulative), support)
         effect.causes[name] = Cause(
@@ -147,7 +147,7 @@ def _effect(effect: Effect, old: State, method: DefaultMethod) -> None:
     effect.unfitted, _, effect.refits, _ = old["reviews"]
 
 
-def _context(old: State) -> Context:
+def _context(old: Saved) -> Context:
     sequence = old["sequence"] and Sequence(*old["sequence"])
     return replace(Context(**old), sequence=sequence, reliability=_reliability(old["reliability"]))
 
@@ -165,7 +165,7 @@ def _background(background: Background, old: list[Any]) -> None:
     background.modulators = [Modulator(*each) for each in modulators if each]
 
 
-def _accept_change(method: DefaultMethod, name: str, place: int, journal: State) -> None:
+def _accept_change(method: DefaultMethod, name: str, place: int, journal: Saved) -> None:
     """The watchdog was told at this place in the journal that the effect now comes otherwise."""
     if (effect := method.network.effects.get(name)) and name in journal["names"]:
         later = journal["events"][max(place - journal["dropped"], 0) :]
@@ -174,7 +174,7 @@ def _accept_change(method: DefaultMethod, name: str, place: int, journal: State)
         effect.changed_at = max(effect.changed_at, *np.nextafter(earlier[:1], np.inf).tolist(), 0.0)
 
 
-def _paper_method(method: PaperMethod, old: State) -> None:
+def _paper_method(method: PaperMethod, old: Saved) -> None:
     version, internal = old["random"]
     method.random.setstate((version, tuple(internal), None))
     for saved in old["relationships"]:
@@ -201,7 +201,7 @@ def _histogram(histogram: Histogram[Any], filled: list[Any], counts: list[int]) 
     histogram.filled, histogram.total = filled, sum(counts)
 
 
-def _episode_model(old: State) -> EpisodeModel:
+def _episode_model(old: Saved) -> EpisodeModel:
     model = EpisodeModel(old["history"], old["capacity"])
     motions = [Motion(**each) for each in old["repertoire"]["motions"]]
     _fill(model, "episodes metadata _origin", map(old.get, ("episodes", "metadata", "origin")))

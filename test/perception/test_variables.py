@@ -91,9 +91,16 @@ def test_the_states_of_a_silent_sensor_are_unknown_until_it_is_back():
     assert ("t/speed", "forward") in observed(perception, [(111, "t", odometry(0.3))])
 
 
+def test_a_motion_is_unknown_until_its_noise_can_be_told_from_it():
+    speeds = np.random.default_rng(0).normal(0.3, 0.02, 12)
+    found = observed(Perception(), stream(map(odometry, speeds)))
+    assert [value for name, value in found if name == "t/speed"] == ["unknown", "forward"]
+
+
 def test_joints_that_take_turns_stay_known():
     messages = [joints([name], velocity=[0.0]) for name in "abbbb" * 40]
-    assert ("t/a", "unknown") not in observed(Perception(), stream(messages, period=0.05))
+    found = observed(Perception(), stream(messages, period=0.05))
+    assert [value for name, value in found if name == "t/a"] == ["unknown", "stop"]
 
 
 def turns(values, period):

@@ -150,7 +150,7 @@ def test_a_learned_exception_is_no_fault():
 
 
 def test_stalled_wheels_miss_the_start_and_not_the_stop(robot):
-    commands = [("cmd_vel/forward", 100), ("cmd_vel/stop", 104)]
+    commands = [("hum", 90), ("cmd_vel/forward", 100), ("cmd_vel/stop", 104)]
     assert kinds(robot, *commands) == [("missing", "odom/forward")]
 
 
@@ -161,7 +161,7 @@ def test_a_command_that_is_taken_back_or_already_obeyed_promises_nothing(robot):
 
 def test_a_recording_may_begin_in_mid_motion(robot):
     events = [("cmd_vel/forward", 100), ("cmd_vel/stop", 104), ("odom/stop", 104.25)]
-    assert kinds(robot, *events) == []
+    assert kinds(robot, *events) == kinds(robot, *events[:1]) == []
     for start, alarms in (("forward", []), ("stop", ["missing"])):
         watchdog = Watchdog(robot)
         watchdog.observe("cmd_vel/forward", 100)
