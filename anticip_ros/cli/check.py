@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
             line = f"{alarm.time:.3f}  {alarm.kind:7}  {alarm.reason} ({alarm.confidence:.2f})"
             print(f"  {printable(line)}")
         print(f"{len(found) or 'No'} alarm{'' if len(found) == 1 else 's'}.")
-    if not found and not any(link.cause in names for link in model.links()):
+    if not found and not any(cause in names for cause in checker.causes):
         print(
             "warning: no cause of any of the model's links occurs in the input,"
             " so no link was put to the test.",

@@ -5,6 +5,7 @@ A subcommand is the module of its name in this folder, with `add_arguments(parse
 """
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -15,6 +16,8 @@ from typing import NoReturn
 from anticip_ros.errors import InputError
 
 BAD_INPUT = 2
+COLLECT_AFTER = 100_000
+"""New objects. Messages make no cycles, and the default of 700 costs a tenth of the time."""
 
 COMMANDS = {
     "learn": "learn a model from bags or event logs",
@@ -34,6 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     name, *words = (sys.argv[1:] if argv is None else argv) or [""]
     if name not in COMMANDS:
         _show_commands(name)
+    gc.set_threshold(COLLECT_AFTER)
     command = import_module(f"anticip_ros.cli.{name}")
     parser = argparse.ArgumentParser(prog=f"anticip {name}", description=COMMANDS[name])
     command.add_arguments(parser)

@@ -118,9 +118,14 @@ class TopicMonitor:
             except InputError as error:
                 raise InputError(f"Event {watch.rule.name!r} on {self.topic}: {error}") from None
             if watch.samples is not None:
-                watch.samples.extend((time, value))
-            has_changed = detector.state != watch.state or detector.onset != watch.onset
-            if event or has_changed or watch.is_unknown:
+                watch.samples.append(time)
+                watch.samples.append(value)
+            if (
+                event
+                or detector.state != watch.state
+                or detector.onset != watch.onset
+                or watch.is_unknown
+            ):
                 self._report(watch, event, time)
             if detector.deadline < self.deadline:
                 self.deadline = detector.deadline

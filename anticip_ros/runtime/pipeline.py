@@ -4,7 +4,6 @@ A live robot, a replay, `anticip learn` and `anticip check` differ only in who c
 """
 
 import math
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -17,6 +16,7 @@ from anticip_ros.errors import InputError
 from anticip_ros.perception.conventions import conventional_variables, starting_values
 from anticip_ros.runtime.fault_manager import FaultManager
 from anticip_ros.runtime.reorder_buffer import BREAK
+from anticip_ros.runtime.sample_queue import SampleQueue
 from anticip_ros.storage.event_log import Episode
 
 OBSERVATIONS_PER_UPDATE = 1000
@@ -34,7 +34,7 @@ class Pipeline:
         self.observed = 0
         self.refused: Counter[str] = Counter()
         self._learner = agent or model
-        self._samples: dict[str, tuple[list[float], list[float]]] = {}
+        self._samples = SampleQueue()
         self._unsaved = False
 
     @property
@@ -52,9 +52,7 @@ class Pipeline:
 
     def add_samples(self, samples: Samples) -> None:
         """They may be ahead of the observations. Each reaches the model when its time has come."""
-        for name, block in samples.items():
-            for kept, new in zip(self._samples.setdefault(name, ([], [])), block, strict=True):
-                kept.extend(new)
+        self._samples.add(samples)
 
     def advance(self, time: float) -> tuple[Event, ...]:
         if time <= self.model.now:
@@ -136,15 +134,8 @@ class Pipeline:
             self._learner.set_state(name, value, time, quietly=True)
 
     def _measure_until(self, time: float) -> tuple[Event, ...]:
-        """A signal holds its value, so of the samples up to this time the last one is enough."""
-        latest = []
-        for name, (times, values) in self._samples.items():
-            if times and times[0] <= time:
-                count = bisect_right(times, time)
-                latest.append((times[count - 1], name, values[count - 1]))
-                del times[:count], values[:count]
         derived: tuple[Event, ...] = ()
-        for sampled, name, value in sorted(latest):
+        for sampled, name, value in self._samples.latest(time):
             if name in self.model.world.signals:
                 derived += self._learner.measure(name, value, max(sampled, self.model.now))
         return derived

@@ -48,7 +48,10 @@ class Checker:
 
     def __init__(self, model: Anticipator) -> None:
         self._alarms: dict[object, Alarm] = {}
-        self._pipeline = Pipeline(model, faults=FaultManager(model, self._note))
+        faults = FaultManager(model, self._note)
+        self.causes = {link.cause for link in faults.links.values()}
+        """Of the links that are watched."""
+        self._pipeline = Pipeline(model, faults=faults)
         self._pipeline.learning = model.learning = False
 
     def alarms_in(self, episode: Episode) -> list[Alarm]:

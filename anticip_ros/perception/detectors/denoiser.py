@@ -46,10 +46,11 @@ class Denoiser:
         self._noise = Noise(near, usable, bands.hysteresis)
         self._has_pulses = bands.is_signed
         self._last_value, self._pulse_until = math.nan, -math.inf
-        self._sum = self._heading = self._margin = 0.0
+        self._sum = self._heading = 0.0
         self._evidence = EVIDENCE
         self._samples_beyond = 0
         self._since = self._last_time = math.inf
+        self._make_room(0.0)
 
     def update(self, value: float, time: float) -> int | None:
         """Returns the band that the signal has entered, if it has."""
@@ -62,13 +63,11 @@ class Denoiser:
                 return None
         if not -FAR < value < FAR:
             value = math.copysign(FAR, value)
-        leap, step = value - noise.last, noise.update(value)
-        previous, self._last_time = self._last_time, time
-        if time - previous < SLOW:
-            step = 0.0
-        if (margin := noise.sigma / MOST_NOISE - bands.hysteresis) > 0 or self._margin:
-            self._margin = max(margin, 0.0)
-            bands.move_out(2 * self._margin, self._margin)
+        leap, previous, self._last_time = value - noise.last, self._last_time, time
+        step = leap if time - previous >= SLOW and noise.stands_out(leap) else 0.0
+        noise.update(value)
+        if not self._placed_for[0] <= noise.sigma <= self._placed_for[1]:
+            self._make_room(noise.sigma)
         if bands.low <= value <= bands.high:
             if step or self.onset < math.inf:
                 self._follow_onset(value, step, time)
@@ -77,6 +76,13 @@ class Denoiser:
         if bands.band is None:
             return self._first_band() if noise.is_known else None
         return self._accumulate(bands.band, value, leap, previous, time)
+
+    def _make_room(self, sigma: float) -> None:
+        """The edges stay until the noise has changed by a few percent."""
+        self._margin = max(sigma / MOST_NOISE - self._bands.hysteresis, 0.0)
+        self._bands.move_out(2 * self._margin, self._margin)
+        calm = 0.0, MOST_NOISE * self._bands.hysteresis
+        self._placed_for = (0.95 * sigma, 1.02 * sigma) if self._margin else calm
 
     def _accumulate(
         self, band: int, value: float, leap: float, previous: float, time: float

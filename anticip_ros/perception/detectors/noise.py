@@ -37,22 +37,23 @@ class Noise:
     def is_known(self) -> bool:
         return self.level == self.level
 
-    def update(self, value: float) -> float:
-        """Returns how far the value has leapt from a level that was steady, or else 0."""
+    def stands_out(self, step: float) -> bool:
+        """Whether a step to the next sample is more than noise, and than the step before it."""
+        return abs(step) > 4 * self.sigma and abs(step) > 1.5 * abs(self.last - self._before)
+
+    def update(self, value: float) -> None:
         before, last = self._before, self.last
         self._before, self.last = last, value
-        step, sigma = value - last, self.sigma
-        if not 4 * sigma < abs(step) > 1.5 * abs(last - before):
-            step = 0.0
+        sigma = self.sigma
         if self._first is not None:
             self._warm_up(self._first, value)
-            return step
+            return
         low, high = (before, value) if before < value else (value, before)
         middle = low if last < low else high if last > high else last
         if self._near[0] - 3 * sigma < middle < self._near[1] + 3 * sigma:
             self._samples_near += 1
         elif self._samples_near >= WARM_UP or not self._is_usable(middle, sigma):
-            return step
+            return
         jitter, cap = abs(last - middle) / JITTER_PER_SIGMA, 5 * sigma + self._floor
         self._spikes += SPIKE_RATE * ((jitter >= cap) - self._spikes)
         if jitter < cap:
@@ -61,7 +62,6 @@ class Noise:
                 self._rate /= 1 + self._rate
         elif self._spikes > MOST_SPIKES:
             self.sigma += CATCH_UP_RATE * (cap - sigma)
-        return step
 
     def _is_usable(self, value: float, sigma: float) -> bool:
         return self._usable[0] - 4 * sigma < value < self._usable[1] + 4 * sigma

@@ -19,8 +19,8 @@ def _known(value: float) -> float | None:
 
 def _inner(message: Any, name: str) -> Any:
     """The `twist` of a Twist is itself, and that of an Odometry lies two levels down."""
-    while hasattr(message, name):
-        message = getattr(message, name)
+    while (inner := getattr(message, name, None)) is not None:
+        message = inner
     return message
 
 
