@@ -11,6 +11,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Protocol
 
+from anticip_ros.core.variables import UNKNOWN
 from anticip_ros.core.world import World
 
 MOST_OPEN = 100
@@ -54,6 +55,9 @@ class Listener(Protocol):
 
     def on_miss(self, prediction: Prediction, time: float) -> None: ...
 
+    def on_blind(self, cause: str, effect: str, time: float) -> None:
+        """The cause has come while the effect's state, which was known before, is not."""
+
 
 class Outcomes:
     """It does nothing until it has a listener."""
@@ -66,9 +70,13 @@ class Outcomes:
         self._order = itertools.count()
 
     def open(self, trial: object, cause: str, effect: str, time: float) -> None:
-        if self.listener and self._world.can_happen(effect) and len(self._open[effect]) < MOST_OPEN:
-            variable = self._world.meaning(effect).variable
-            before = self._world.states.get(variable.name, variable.rest)
+        if not self.listener:
+            return
+        variable = self._world.meaning(effect).variable
+        before = self._world.states.get(variable.name, variable.rest)
+        if before == UNKNOWN and variable.name in self._world.last_known:
+            self.listener.on_blind(cause, effect, time)
+        elif self._world.can_happen(effect) and len(self._open[effect]) < MOST_OPEN:
             if window := self.listener.window(cause, effect, before):
                 self._open[effect].append(
                     new := Prediction(trial, cause, effect, before, time, window)

@@ -26,6 +26,8 @@ class Monitor:
         """By part: the sum of its suspect delays in a row, and when the last of them ended."""
         self._reported: dict[str, Prediction] = {}
         """By effect: the latest that was reported missing, and may still come late."""
+        self._unseen: set[str] = set()
+        """The topics whose silence or blindness has been dealt with, until they are back."""
 
     def on_alarm(self, alarm: Alarm, prediction: Prediction | None) -> None:
         raise NotImplementedError
@@ -51,11 +53,15 @@ class Monitor:
         self._misses.clear()
         self._suspicion.clear()
         self._reported.clear()
+        self._unseen.clear()
 
     def check_liveness(self, model: Anticipator, event: str, time: float) -> None:
         """Call it before the model has counted the event."""
         meaning, seen = model.world.meaning(event), model.counts.get(event, 0)
-        if meaning.variable.role == "liveness" and not meaning.is_rest and seen < USUAL_SILENCES:
+        if meaning.variable.role != "liveness" or meaning.is_rest:
+            return
+        self._unseen.add(meaning.variable.topic)
+        if seen < USUAL_SILENCES:
             reason = f"{meaning.variable.topic} has stopped publishing"
             self.on_alarm(Alarm(time, event, "silent", "", 1 / (1 + seen), reason), None)
 
@@ -70,7 +76,20 @@ class Monitor:
             self._tolerances[key] = Tolerance(link, before, siblings)
         return self._tolerances[key]
 
+    def on_blind(self, cause: str, effect: str, time: float) -> None:
+        """A range may be unknown in open space, but a robot always knows how it moves."""
+        link = self.links.get((cause, effect))
+        if (
+            link
+            and link.target.is_motion
+            and (topic := link.target.variable.topic) not in self._unseen
+        ):
+            self._unseen.add(topic)
+            reason = f"{link.target.variable.name} has no value, though its topic is publishing"
+            self.on_alarm(Alarm(time, effect, "silent", "", 1.0, reason), None)
+
     def on_arrival(self, answered: list[Prediction], time: float) -> None:
+        self._unseen.discard(tolerance_of(answered[0]).link.target.variable.topic)
         is_explained = any(each.window.earliest <= time - each.time for each in answered)
         for prediction in answered:
             if not prediction.is_overdue:

@@ -114,7 +114,9 @@ def _is_mechanism(link: WatchedLink) -> bool:
     """
     source, target = link.source, link.target
     is_distance = target.variable.quantity == "distance"
-    if target.is_command or (target.is_state and is_derived(link.cause)):
+    if target.is_command:  # A relay or a mux passes it on. Any other is someone's choice.
+        return source.is_command and source.is_like(target)
+    if target.is_state and is_derived(link.cause):
         return False
     if source.is_command and source.is_motion:
         if link.is_wheel:  # It may pass through rest on its way.

@@ -114,6 +114,7 @@ class Snapshot:
         self.pairs = set(monitor.links)
         self._monitor = monitor
         self.on_arrival, self.on_miss = monitor.on_arrival, monitor.on_miss
+        self.on_blind = monitor.on_blind
 
     @property
     def is_needed(self) -> bool:

@@ -169,12 +169,23 @@ def test_a_recording_may_begin_in_mid_motion(robot):
         assert [alarm.kind for alarm in watchdog.advance(103)] == alarms
 
 
-def test_nothing_is_missing_from_a_sensor_that_is_blind(robot):
+def test_a_relay_that_drops_a_command_is_caught_at_once():
+    def relaying(chance):
+        return [(name.replace("odom", "cmd_out"), at) for name, at in driving(chance)]
+
+    events = [("hum", 90), ("cmd_vel/forward", 100)]
+    assert kinds(learned(trials(40, relaying)), *events) == [("missing", "cmd_out/forward")]
+
+
+def test_a_sensor_that_goes_blind_is_one_alarm_and_misses_nothing(robot):
     watchdog = Watchdog(robot)
     watchdog.set_state("odom/speed", "stop", 99)
     watchdog.observe("cmd_vel/forward", 100)
     watchdog.set_state("odom/speed", "unknown", 100.1)
     assert watchdog.measure("range", 1.5, 110) == []
+    (alarm,) = watchdog.observe("cmd_vel/stop", 111) + watchdog.observe("cmd_vel/forward", 112)
+    assert (alarm.kind, alarm.reason.partition(",")[0]) == ("silent", "odom/speed has no value")
+    assert watchdog.advance(120) == []
 
 
 def test_a_slightly_slower_body_is_found_over_several_commands(robot):
