@@ -76,12 +76,11 @@ class Outcomes:
         before = self._world.states.get(variable.name, variable.rest)
         if before == UNKNOWN and variable.name in self._world.last_known:
             self.listener.on_blind(cause, effect, time)
-        elif self._world.can_happen(effect) and len(self._open[effect]) < MOST_OPEN:
-            if window := self.listener.window(cause, effect, before):
-                self._open[effect].append(
-                    new := Prediction(trial, cause, effect, before, time, window)
-                )
-                self._schedule(new, window.missing_at)
+        elif self._world.can_happen(effect) and len(waiting := self._open[effect]) < MOST_OPEN:
+            window = self.listener.window(cause, effect, before)
+            if window:
+                waiting.append(Prediction(trial, cause, effect, before, time, window))
+                self._schedule(waiting[-1], window.missing_at)
 
     def cancel(self, effect: str, trial: object = None, at: float = -math.inf) -> None:
         """Drop the prediction of one trial, or with none given, all those of the effect.
