@@ -14,7 +14,7 @@ SLOW_STREAM = 3.0
 """So can any number, if there are this many seconds to an event."""
 YOUNG = 24
 """With fewer occurrences than this, each new one can change the fit."""
-POOLED_GROWTH = 1.0
+POOLED_GROWTH = 0.8
 """While recordings are pooled, an effect is refitted when its data has grown by this share."""
 
 
@@ -87,8 +87,7 @@ class Attention:
         pace = self._pace(effect, is_young=min(sizes) < YOUNG)
         wait = min(max(pace.growth * size, pace.fewest), pace.most)
         # Pooled recordings are all fitted at their end, so these fits only serve the calibration.
-        is_deferred = self._network.history.is_pooling and sizes[0] >= YOUNG
-        return max(wait, POOLED_GROWTH * sizes[0]) if is_deferred else wait
+        return max(wait, POOLED_GROWTH * sizes[0]) if self._network.history.is_pooling else wait
 
     def _pace(self, effect: Effect, is_young: bool) -> Pace:
         if self._is_full(effect):

@@ -68,7 +68,9 @@ class DefaultMethod(Method):
             is_usually_foreseen = 8 * background.unexplained < background.count
             effect.unfitted += 1 + 3 * unexplained if is_usually_foreseen else 1
             rate_has_risen = effect.cusum.note(network.history.now, unexplained)
-            is_due = rate_has_risen or effect.unfitted >= effect.refit_at
+            is_due = (
+                rate_has_risen and not network.history.is_pooling
+            ) or effect.unfitted >= effect.refit_at
             if is_state:
                 self._scheduler.changed.append((effect, is_due))
             elif is_due:
