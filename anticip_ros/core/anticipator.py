@@ -136,14 +136,17 @@ class Anticipator:
                 if not self.world.can_happen(event):
                     self.method.outcomes.cancel(event)
 
+    def _end_instant(self) -> None:
+        self._has_changed = False
+        self.method.end_instant()
+
     def advance(self, time: float) -> tuple[Event, ...]:
         """Let time pass. Returns the omissions that fell due, and the sequences that they end."""
         if type(time) is not float or time < self._now or not -MAX_TIME <= time <= MAX_TIME:
             time = checked_time(time, self._now)  # The usual time is spared the call.
         derived: tuple[Event, ...] = ()
-        if time > self._now and self._has_changed:
-            self._has_changed = False
-            self.method.end_instant()
+        if self._has_changed and time > self._now:
+            self._end_instant()
         while omission := self.method.omissions.pop_due(time):
             self.method.pass_time(omission.time)
             derived += (omission, *self._process(omission.name, omission.time, omission.time))
@@ -168,8 +171,7 @@ class Anticipator:
     def new_episode(self) -> None:
         """Forget what is pending and keep what is learned. Time may start anywhere again."""
         if self._has_changed:
-            self._has_changed = False
-            self.method.end_instant()
+            self._end_instant()
         self.method.new_episode()
         self.method.memory.clear()
         self.world.new_episode()
@@ -286,8 +288,9 @@ class Anticipator:
         return model
 
     def _check_variable(self, variable: Variable) -> None:
-        for name in (variable.name, *filter(None, variable.events)):
-            check_name(name)
+        if not isinstance(variable, Variable):
+            raise InputError(f"`variables` is a list of Variable, not of {variable!r:.60}.")
+        variable.check()
         table = self.world.signals if variable.kind == "signal" else self.world.variables
         if len(variable.values) > MAX_EVENT_TYPES or (
             len(table) >= MAX_EVENT_TYPES and variable.name not in table

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
+from anticip_ros.checks import checked_number
 from anticip_ros.codec import stored
-from anticip_ros.core.events import Event
+from anticip_ros.core.events import MAX_TIME, Event, check_name
+from anticip_ros.errors import InputError, not_found
 
 UNKNOWN = "unknown"
 """The value of a state whose sensor is blind or silent. Taking it on is no event."""
@@ -38,6 +40,18 @@ class Variable:
     unit: str = ""
     period: float = 0.0
     """The seconds between two samples, or 0 if it is not sampled steadily."""
+
+    def check(self) -> None:
+        for name in (self.name, *self.values, *filter(None, self.events)):
+            check_name(name)
+        for field, choices in (("kind", get_args(Kind)), ("role", get_args(Role))):
+            if getattr(self, field) not in choices:
+                raise not_found(field, getattr(self, field), choices, where=self.name)
+        if len(self.values) != len(self.events) or (self.values and self.kind != "state"):
+            raise InputError(f"{self.name}: only a state has values, and one event for each.")
+        if self.kind != "signal" and self.quantity in MOTIONS and self.rest not in self.values:
+            raise InputError(f"{self.name}: a motion is a state, and `rest` one of its values.")
+        checked_number(f"The period of {self.name}", self.period, 0, MAX_TIME)
 
 
 class Meaning(NamedTuple):

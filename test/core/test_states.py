@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from anticip_ros import Agent, Anticipator, InputError, Watchdog
+from anticip_ros.core.variables import Variable
 from anticip_ros.experiments.runs import find_link
 
 
@@ -175,6 +176,22 @@ def test_bad_input_is_refused_and_lets_no_time_pass(make, call, arguments):
     with pytest.raises(InputError):
         getattr(learner, call)(*arguments)
     assert not learner.set_state("room", "lobby", 5.0)
+
+
+@pytest.mark.parametrize(
+    "variable",
+    [
+        "door",
+        Variable("door", "flag"),
+        Variable("door", "state", role="boss"),
+        Variable("door", "state", values=("open",)),
+        Variable("door", "state", quantity="speed", values=("open",), events=("",)),
+        Variable("door", "event", period=math.nan),
+    ],
+)
+def test_a_variable_that_makes_no_sense_is_refused(variable):
+    with pytest.raises(InputError, match="door"):
+        Anticipator().declare(variables=[variable])
 
 
 def test_an_agent_answers_a_change_of_state_for_the_reward_of_another():

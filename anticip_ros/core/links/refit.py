@@ -79,8 +79,8 @@ class Refit:
         """The evidence to admit this cause, and to establish it."""
         if (prior := self._prior(cause)) is not Prior.EXPECTED:
             return self._admit, self._establish * (DOUBT if prior is Prior.DOUBTFUL else 1)
-        # It was not picked from among all types, but from a command or two.
-        saved = math.log(max(len(self._history.names), 4) / 2)
+        # It was not picked from among all types, but from the few commands for this motion.
+        saved = math.log(max(len(self._history.names), 4) / 3)
         return self._admit - saved, self._establish - 2 * saved
 
     def _occurrences(self, name: str, since: float, must_last: bool) -> Occurrences:
