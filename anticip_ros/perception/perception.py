@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections import Counter
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -49,6 +50,8 @@ class Perception:
         self._keep_samples = keep_samples
         self.state_changes = 0
         """Counts the changes to the states in `world`."""
+        self.on_event: Callable[[str], None] = lambda _: None
+        """Called with each event's name as it is found, with no wait for reordering."""
         self.config = config or PerceptionConfig()
         self.skipped: Counter[str] = Counter()
         """How many bad messages each topic has sent."""
@@ -301,6 +304,7 @@ class Perception:
             if value:
                 self.world.set(variable.name, value)
                 self.state_changes += 1
+            self.on_event(name)
         self._outbox.put(observation, message_number)
 
     def _skip(self, topic: str, reason: str) -> None:
