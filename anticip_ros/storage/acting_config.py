@@ -11,7 +11,10 @@ from anticip_ros.core.events import MAX_NAME_LENGTH, is_derived
 from anticip_ros.errors import not_found
 from anticip_ros.storage.settings import Setting
 
-ACTING_KEYS = ("actions", "rewards", "explore", "cruise", "reflexes", "base", "limits", "safety")
+ACTING_KEYS = (
+    *("actions", "rewards", "explore", "cruise", "reflexes", "injected"),
+    *("base", "limits", "safety"),
+)
 VELOCITY_TYPES = ("Twist", "TwistStamped")
 MAX_ACTIONS = 100
 MAX_DURATION = 600.0
@@ -97,8 +100,10 @@ class Limits:
 @dataclass(frozen=True)
 class Safety:
     sensors: Mapping[str, float] | None = None
-    """The longest silence of each topic, in seconds. None stands for every streaming sensor."""
+    """The longest silence of each topic, in seconds. None stands for the robot's usual sensors."""
     node_timeout: float = 0.5
+    learner_timeout: float = 10.0
+    """Real seconds for which an anticipation node that is alive may be too busy to decide."""
     clock_timeout: float = 1.0
     """Real seconds for which simulated time may stand still."""
     yield_to: tuple[str, ...] = ()
@@ -112,6 +117,8 @@ class ActingConfig:
     explore: bool | list[str] = True
     cruise: Velocity | None = None
     reflexes: Mapping[str, Action] = field(default_factory=dict)
+    injected: tuple[str, ...] = ()
+    """The events that other programs send."""
     base: Base = Base()
     limits: Limits = Limits()
     safety: Safety = Safety()
@@ -127,6 +134,14 @@ class ActingConfig:
         cruise = [self.cruise] if self.cruise else []
         return [*cruise, *(step.command for each in routines for step in each.steps)]
 
+    @property
+    def velocities(self) -> list[Velocity]:
+        return [each for each in self.commands if isinstance(each, Velocity)]
+
+    def is_perceived(self, event: str) -> bool:
+        """Whether it has to come from perception, and not from us or another program."""
+        return not (event in self.actions or event in self.injected or is_derived(event))
+
     @cached_property
     def taught(self) -> dict[str, str]:
         """The action that a perceived event stands for: learn `taught.get(event, event)`."""
@@ -141,11 +156,18 @@ def parse_acting(top: Mapping[str, Setting]) -> ActingConfig:
         "explore": lambda setting: _explore(setting, top.get("actions")),
         "cruise": _velocity,
         "reflexes": lambda section: _each(section, lambda each: _action(each, ())),
+        "injected": lambda setting: tuple(each.text() for each in setting.items()),
         "base": _base,
         "limits": _limits,
         "safety": _safety,
     }
-    return ActingConfig(**_read(top, readers))
+    config = ActingConfig(**_read(top, readers))
+    if config.base.topic in config.safety.yield_to:
+        setting = top["safety"].mapping()["yield_to"]
+        raise setting.error(
+            f"{config.base.topic} is our own output, where anyone else wins already. Remove it."
+        )
+    return config
 
 
 def _read(values: Mapping[str, Setting], readers: Mapping[str, Any]) -> dict[str, Any]:
@@ -254,11 +276,8 @@ def _safety(section: Setting) -> Safety:
     def topics(setting: Setting) -> tuple[str, ...]:
         return tuple(_ros_name(each) for each in setting.items())
 
-    return Safety(
-        **_section(
-            section, sensors=sensors, node_timeout=_seconds, clock_timeout=_seconds, yield_to=topics
-        )
-    )
+    timeouts = dict.fromkeys(("node_timeout", "learner_timeout", "clock_timeout"), _seconds)
+    return Safety(**_section(section, sensors=sensors, yield_to=topics, **timeouts))
 
 
 def _seconds(setting: Setting) -> float:

@@ -9,8 +9,10 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 from anticip_ros.core.anticipator import METHODS, Anticipator
 from anticip_ros.core.setup import Setup
+from anticip_ros.errors import not_found
 from anticip_ros.perception.config import PerceptionConfig, Rule
 from anticip_ros.perception.detectors import IMPLIED_BY_KEY
+from anticip_ros.perception.sources import can_give, observed_parts
 from anticip_ros.storage.acting_config import ACTING_KEYS, ActingConfig, parse_acting
 from anticip_ros.storage.settings import Setting, parse_settings, read_settings
 
@@ -42,7 +44,22 @@ def parse_config(document: Setting) -> Config:
     method = top["method"].choice(METHODS, "method") if "method" in top else "default"
     settings = _method_settings(method, top["settings"]) if "settings" in top else {}
     acting = parse_acting({key: top[key] for key in ACTING_KEYS if key in top})
-    return Config(method, settings, _perception(top), acting)
+    perception = _perception(top)
+    if perception.rules and not perception.automatic:
+        for key in sorted(top.keys() & {"reflexes", "rewards"}):
+            _check_sources(top[key], perception.rules, acting)
+    return Config(method, settings, perception, acting)
+
+
+def _check_sources(section: Setting, rules: tuple[Rule, ...], acting: ActingConfig) -> None:
+    """A reflex or a reward for an event that never comes would silently do nothing."""
+    for name, setting in section.mapping().items():
+        for event in filter(acting.is_perceived, observed_parts(name)):
+            if not any(can_give(rule, event) for rule in rules):
+                listed = (each for rule in rules for each in rule.new_detector().events)
+                known = {*listed, *acting.actions, *acting.injected}
+                remedy = "If another program sends it, list it under `injected`."
+                raise setting.error(f"{not_found('event', event, known)}. {remedy}")
 
 
 def _method_settings(method: str, section: Setting) -> dict[str, Any]:

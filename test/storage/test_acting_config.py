@@ -11,6 +11,8 @@ from anticip_ros.storage.config import load_config, parse_config
 from anticip_ros.storage.settings import parse_settings
 
 SHIPPED = sorted((Path(__file__).parents[2] / "config").glob("*.yaml"))
+NEAR = "events: {near: {topic: scan, signal: range, below: 0.5, ends: clear}}"
+STOP = "{velocity: {}, duration: 1}"
 
 
 def acting(text):
@@ -54,12 +56,28 @@ explore: [turn]
         ("limits: {linear: 0}", "above 0"),
         ("base: {type: twist}", "Did you mean 'Twist'"),
         ("safety: {sensors: {scan: -1}}", "above 0"),
+        ("safety: {yield_to: [/cmd_vel]}", "our own output"),
+        (f"reflexes: {{nera: {STOP}}}\n{NEAR}", "Did you mean 'near'? Choose from: clear, near."),
+        (f"rewards: {{nera: -1}}\n{NEAR}", "list it under `injected`"),
+        (f"rewards: {{missed(nera): -1}}\n{NEAR}", "unknown event 'nera'"),
     ],
 )
 def test_a_mistake_is_refused_with_its_line(text, complaint):
     with pytest.raises(InputError, match="line 2") as refusal:
         acting("\n" + text)
     assert complaint in str(refusal.value)
+
+
+def test_a_reward_may_be_for_any_event_that_can_come():
+    config = acting(
+        f"""
+events: {{mode: {{topic: mode, change: value}}, lamp: {{topic: lamp}}}}
+actions: {{wait: {STOP}}}
+injected: [food]
+rewards: {{mode/docked: 1, wait: -1, food: 1, missed(food): -1, "seq(lamp,wait)": 1}}
+"""
+    )
+    assert len(config.rewards) == 5
 
 
 @given(*[st.floats(-100, 100)] * 3, *[st.floats(0.001, 10)] * 2)
