@@ -1,6 +1,10 @@
 # TurtleBot 3 (Burger, Waffle, Waffle Pi): it cruises, and learns to turn before it gets too close.
 # Topics and speeds are those of turtlebot3_node. It has not been run on hardware: read
 # docs/real-robot.md before you arm it.
+#
+# THIS BASE HAS NO COMMAND TIMEOUT. Its firmware only watches the driver's heartbeat, so it keeps its
+# last velocity for as long as turtlebot3_node runs. Run these nodes on the robot's own computer,
+# where no lost wifi can keep a stop from it, and never end them with `kill -9` while it moves.
 
 events:
   # The lidar's zero angle points forwards. Sectors are in degrees, anticlockwise.
@@ -25,7 +29,9 @@ rewards:
 # What it does while armed and not acting.
 cruise: {linear: 0.1}
 
-# A reflex interrupts any action, and is neither chosen nor learned.
+# A reflex interrupts any action, and is neither chosen nor learned. It runs again while its event
+# holds, three times at most. The lidar gives no range beyond its reach (3.5 m on an LDS-01): with
+# nothing that near in all of too_close's sector, the robot cannot tell, and is disarmed.
 reflexes:
   too_close:
     steps:
@@ -42,5 +48,3 @@ limits: {linear: 0.1, angular: 0.8}
 safety:
   # The longest silence, in seconds, before it is disarmed. Its slowest lidar turns at 5 Hz.
   sensors: {scan: 0.6, odom: 0.5}
-  # With twist_mux, name its inputs of higher priority.
-  # yield_to: [joy_vel, key_vel]

@@ -1,6 +1,11 @@
 # TurtleBot 4 (Standard and Lite): it cruises, and learns to turn before it bumps.
 # Topics are those of the Create 3 base, whose irobot_create_msgs must be installed. It has not been
 # run on hardware: read docs/real-robot.md before you arm it.
+#
+# On Jazzy the robot does not pass its hazards on, and so cannot be armed. In turtlebot4_bringup's
+# config/republisher.yaml, uncomment this line of robot_publishers, and restart turtlebot4.service:
+#   "hazard_detection", "irobot_create_msgs/msg/HazardDetectionVector",
+# The base may send hazards only when they change. Start these nodes with the robot clear of any.
 
 events:
   # The lidar is mounted a quarter turn to the left. Sectors are in degrees from the robot's front.
@@ -45,5 +50,3 @@ limits: {linear: 0.15, angular: 0.8}
 safety:
   # The longest silence, in seconds. A longer one disarms it, as when the dock turns the lidar off.
   sensors: {scan: 0.5, odom: 0.5}
-  # With twist_mux, name its inputs of higher priority.
-  # yield_to: [joy_vel, key_vel]

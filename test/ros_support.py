@@ -26,6 +26,8 @@ from anticip_ros.nodes import messages
 from anticip_ros.nodes.isolation import isolated_environment
 
 PATIENCE = 30.0
+ROS2_RUN = "import subprocess, sys; subprocess.run([sys.executable, *sys.argv[1:]])"
+"""As `ros2 run` does, it starts a child and waits."""
 LAUNCH = """
 import sys
 from launch import LaunchDescription, LaunchService
@@ -62,6 +64,13 @@ def wait_for(condition, what="", timeout=PATIENCE):
         assert time.monotonic() < deadline, f"gave up waiting for {what or condition.__code__}"
         time.sleep(0.005)
     return value
+
+
+def is_running(pid):
+    """An orphan that has ended may wait long to be reaped."""
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    return False
 
 
 def scan(distance, beams=360):
@@ -111,6 +120,12 @@ class Program:
     def output(self):
         return self._log.read_text()
 
+    @property
+    def pids(self):
+        """Its own, and then the learner's."""
+        pid = self.process.pid
+        return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
+
     def signal(self, number):
         self.process.send_signal(number)
 
@@ -157,7 +172,7 @@ class Ros:
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._programs, self._streams, self._publishers, self._clients = [], [], {}, {}
-        self._closed = False
+        self._others, self._closed = [], False
         self._thread = threading.Thread(target=self._spin, daemon=True)
         self._thread.start()
 
@@ -179,7 +194,8 @@ class Ros:
         self._closed = True
         self._executor.wake()
         self._thread.join()
-        self.node.destroy_node()
+        for node in (*self._others, self.node):
+            node.destroy_node()
         self._context.shutdown()
         os.environ.clear()
         os.environ.update(self._outer_environment)
@@ -187,6 +203,12 @@ class Ros:
     def _spin(self):
         while not self._closed:
             self._executor.spin_once(0.1)
+
+    def other_node(self, name):
+        """One more node of the robot, for where its name matters."""
+        self._others.append(rclpy.create_node(name, context=self._context))
+        self._executor.add_node(self._others[-1])
+        return self._others[-1]
 
     def run(self, *command, **variables):
         log = self.folder / f"program{len(self._programs)}.log"

@@ -16,25 +16,28 @@ from anticip_ros.nodes.messages import (
     ANTICIPATION_NODE,
     DECISIONS,
     EVENTS,
+    INJECT,
+    INJECT_DEPTH,
     OBSERVATIONS,
     PERCEPTION_NODE,
     SENSORS,
 )
 from anticip_ros.nodes.process import Process
+from anticip_ros.nodes.pulse import Pulse
 from anticip_ros.nodes.saving import ModelFile, Saver
 from anticip_ros.runtime.deciding import Decider
 from anticip_ros.runtime.fault_manager import FaultManager
 from anticip_ros.runtime.pipeline import Pipeline
+from anticip_ros.runtime.punishments import Punishments
 from anticip_ros.runtime.rate_limiter import RateLimiter
 from anticip_ros.runtime.reorder_buffer import BREAK, ReorderBuffer
-from anticip_ros.runtime.reports import Acting, Decided, Events, Health, Observations, Sensors
+from anticip_ros.runtime.reports import Acting, Events, Health, Observations, Sensors
 from anticip_ros.runtime.stream_statistics import StreamStatistics
 
-INJECT_DEPTH = 5000
 GATHER = 0.003
 """Others' events are handled in batches of this many seconds, so that a flood costs little."""
 BACKLOG, SLICE = 50, 0.005
-"""With this many events waiting, the other nodes get a turn after this many seconds."""
+"""With this many events waiting, services and messages get a turn after this many seconds."""
 CATCHING_UP = 1.0
 """Real seconds for the backlog at the end of an episode: launch soon kills a slow shutdown."""
 REFRESH_PERIOD = 1.0
@@ -80,6 +83,7 @@ class AnticipationNode(BaseNode):
         self.pipeline = Pipeline(model, agent, FaultManager(model) if watchdog else None)
         self.pipeline.learning, self.pipeline.learn_faults = learning, self._learn_faults
         self._decider = Decider(agent, acting)
+        self._punishments = Punishments(acting.rewards)
         self._streams = StreamStatistics(model)
         self._buffer = ReorderBuffer()
         self._limiter = RateLimiter(
@@ -87,6 +91,9 @@ class AnticipationNode(BaseNode):
         )
         self._forecasts = Forecasts(self, model, frame)
         self._events, self._decisions = Outlet(self, EVENTS), Outlet(self, DECISIONS)
+        self._pulse = Pulse(self._decisions, acting.safety.learner_timeout)
+        if live and not process.sibling:
+            self._pulse.start()
         self._live = live
         self._injected: list[Event] = []
         self._refresh_at, self._refreshed = 0.0, -1
@@ -97,7 +104,7 @@ class AnticipationNode(BaseNode):
         process.listen(self, EVENTS, self._on_events)
         if live:
             process.listen(self, ACTING, self._on_acting)
-            self.create_subscription(String, "anticip/inject", self._on_inject, INJECT_DEPTH)
+            self.create_subscription(String, INJECT, self._on_inject, INJECT_DEPTH)
             process.listen(self, SENSORS, self._on_sensors)
         self.switch("anticip/learn", self._set_learning)
         self.create_service(Trigger, "anticip/new_episode", self._on_new_episode)
@@ -111,10 +118,10 @@ class AnticipationNode(BaseNode):
             self._injected.clear()
         if self._decider.lost(now):
             self._buffer.put(Event(BREAK, now))
-        if beat:
-            self._refresh()
-            self._decisions.send(Decided(now))
         self._think(now, beat)
+        if beat:
+            self._pulse.beat(now)  # After any decision, so it also says that there is no other.
+            self._refresh()
 
     def on_jump(self) -> None:
         self.get_logger().warning("The clock has jumped, or we stalled. Starting a new episode.")
@@ -132,6 +139,7 @@ class AnticipationNode(BaseNode):
 
     def _close(self, cleanly: bool) -> None:
         """After an exception the model may be half updated, so the last save stays."""
+        self._pulse.close()
         if cleanly:
             self._end_episode()
         self._saver.close(save=cleanly)
@@ -162,7 +170,7 @@ class AnticipationNode(BaseNode):
         self.process.wake_by(self._buffer.next_release)
 
     def _on_inject(self, message: String) -> None:
-        event = Event(message.data.strip(), self.process.clock.now())
+        event = Event(message.data.strip(), self.process.clock.latest())
         if self._buffer.add(event, event.time, self._limiter.admits):
             self._injected.append(event)
             self.process.wake_within(GATHER)
@@ -191,6 +199,8 @@ class AnticipationNode(BaseNode):
                 behind = True
                 break
         derived += pipeline.advance(self._buffer.settled)
+        for event in self._punishments.due(self.model.world, self.model.now, self._decider.armed):
+            derived += (event, *pipeline.take(event))
         changed = pipeline.observed != observed or bool(derived)
         if (changed or beat) and not behind:
             self._decide(now)
@@ -200,7 +210,7 @@ class AnticipationNode(BaseNode):
         if fault_manager and fault_manager.alarms != alarms:
             self.publish_health()
         if (release := self._buffer.next_release) > now:
-            self.process.wake_by(release)
+            self.process.wake_by(max(release, now + GATHER))
 
     def _decide(self, now: float) -> None:
         advise = self._decisions.heard_outside
@@ -230,7 +240,7 @@ class AnticipationNode(BaseNode):
         return True, "Learning." if learning else "Not learning."
 
     def _on_new_episode(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._buffer.put(Event(BREAK, self.process.clock.now()))
+        self._buffer.put(Event(BREAK, self.process.clock.latest()))
         response.success, response.message = True, "Started a new episode."
         return response
 

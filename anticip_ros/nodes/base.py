@@ -15,11 +15,10 @@ from anticip_ros.core.anticipator import Anticipator
 from anticip_ros.errors import InputError
 from anticip_ros.nodes.messages import Report, Topic, write_health
 from anticip_ros.nodes.process import Process
+from anticip_ros.runtime.clocks import WARN_AFTER
 from anticip_ros.runtime.reports import Health
 from anticip_ros.storage.checkpoint import resumed
 from anticip_ros.storage.config import Config, load_config
-
-CLOCK_PATIENCE = 3.0
 
 
 def starting_model(path: Path | None, config: Config) -> Anticipator:
@@ -89,7 +88,7 @@ class BaseNode(Node):
         return float(self.setting("save_period", 60.0, about, (0.0, 86400.0)))
 
     def clock_health(self) -> Health:
-        trouble = self.process.clock.trouble(CLOCK_PATIENCE)
+        trouble = self.process.clock.trouble(WARN_AFTER)
         return Health("clock", "warn" if trouble else "ok", trouble or "running")
 
     def switch(self, name: str, apply: Callable[[bool], tuple[bool, str]]) -> None:
@@ -124,7 +123,7 @@ class BaseNode(Node):
 
 
 class Outlet(Generic[Report]):
-    """Sends reports to the nodes of this process directly, and to anyone else over DDS."""
+    """Sends reports directly to the nodes started with this one, and to others over DDS."""
 
     def __init__(self, node: BaseNode, topic: Topic[Report]) -> None:
         self._node, self._process, self._topic = node, node.process, topic
@@ -132,12 +131,17 @@ class Outlet(Generic[Report]):
 
     @property
     def heard_outside(self) -> bool:
-        own = 1 if self._process.listeners[self._topic] else 0
+        own = 1 if self._topic in self._process.subscribed else 0
         return bool(self._publisher.get_subscription_count() > own)
 
     def send(self, report: Report, outside: bool = True) -> None:
-        if outside and self.heard_outside:
+        if outside:
+            self.publish(report)
+        self._process.send(self._topic, report)
+
+    def publish(self, report: Report) -> None:
+        """Over DDS alone."""
+        if self.heard_outside:
             message = self._topic.write(report)
             message.header.frame_id = self._node.name
             self._node.publish(self._publisher, message)
-        self._process.deliver(self._topic, report)

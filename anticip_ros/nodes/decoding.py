@@ -4,6 +4,7 @@ Perception looks at few fields of few of them, and building a whole message cost
 """
 
 import struct
+from collections.abc import Hashable
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -37,6 +38,11 @@ class LazyMessage:
             except RuntimeError as error:
                 raise ValueError(UNDECODABLE) from error
         return getattr(self._whole, name)
+
+    @property
+    def stamp_bytes(self) -> bytes:
+        """Of a message that begins with a header."""
+        return self._raw[ENCODING : ENCODING + 8]
 
     def _doubles(self, strings: int, skipped: int, count: int) -> tuple[float, ...]:
         """Of a message that is a stamp, so many strings, and then doubles alone."""
@@ -77,3 +83,14 @@ class LazyOdometry(LazyMessage):
 
 
 LAZY_TYPES = {"sensor_msgs/msg/Imu": LazyImu, "nav_msgs/msg/Odometry": LazyOdometry}
+
+
+def stamp_of(message: Any) -> Hashable | None:
+    """Something to compare stamps by. None for a message with no stamp, or one of zero."""
+    if isinstance(message, LazyMessage):
+        return stamp if any(stamp := message.stamp_bytes) else None
+    try:
+        time = message.header.stamp
+        return (time.sec, time.nanosec) if time.sec or time.nanosec else None
+    except AttributeError:
+        return None

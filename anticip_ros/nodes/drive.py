@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 from geometry_msgs.msg import Twist, TwistStamped
@@ -10,7 +11,9 @@ from rclpy.duration import Duration
 
 from anticip_ros.nodes.base import BaseNode
 from anticip_ros.nodes.messages import to_stamp
+from anticip_ros.nodes.rivals import RivalWatch
 from anticip_ros.nodes.subscriptions import subscribers
+from anticip_ros.runtime.interlock import Fault, Severity
 from anticip_ros.storage.acting_config import Base, Limits, Velocity
 
 TYPES = {"Twist": Twist, "TwistStamped": TwistStamped}
@@ -23,13 +26,23 @@ DELIVERY_TIMEOUT = 1.0
 
 
 class Drive:
-    def __init__(self, node: BaseNode, base: Base, limits: Limits, patience: float) -> None:
+    def __init__(
+        self,
+        node: BaseNode,
+        base: Base,
+        limits: Limits,
+        patience: float,
+        on_rival: Callable[[], None],
+    ) -> None:
         """If `command` is not called for `patience` real seconds, a thread stops the robot."""
         self._node, self._base, self._limits, self._patience = node, base, limits, patience
         self._topic = node.resolve_topic_name(base.topic)
         self._publisher: Any = None
-        self._own_subscriptions = 0
-        self._missing = ""
+        self._on_rival = on_rival
+        self._rivals: RivalWatch | None = None
+        self._matched = 0
+        self._bases: set[bytes] = set()
+        self._missing: Fault | None = None
         self._lock = threading.Lock()
         self._velocity: Velocity | None = None
         self._zeros_left = 0
@@ -44,37 +57,51 @@ class Drive:
     def moving(self) -> bool:
         return self._velocity is not None
 
-    def trouble(self) -> str:
-        """Why a command would not reach the base, if it would not."""
+    def faults(self) -> list[Fault]:
+        """Why a command would not reach the base, or not alone."""
+        if self._missing or self._publisher.get_subscription_count() != self._matched:
+            self.connect()
+        faults = [self._missing, self._rivals.fault() if self._rivals else None]
         if self.stalled:
-            return "this process stalled"
-        if self._publisher and self._publisher.get_subscription_count() > self._own_subscriptions:
-            return self._missing
-        return self._missing or f"no subscriber to {self._topic} has connected"
+            faults.append(Fault("this process stalled"))
+        return [each for each in faults if each]
 
     def connect(self) -> None:
         """Publish the type that the base subscribes to. Until this is called, we are invisible."""
-        own, others = subscribers(self._node, self._topic)
+        matched = self._publisher.get_subscription_count() if self._publisher else 0
+        onlookers, others = subscribers(self._node, self._topic)
         found = sorted({each.topic_type.rpartition("/")[2] for each in others})
         usable = [name for name in found if name in TYPES and self._base.type in ("auto", name)]
-        self._own_subscriptions = sum(each.topic_type.rpartition("/")[2] in usable for each in own)
+        self._matched, self._missing = matched, None
         if not found:
-            self._missing = f"nothing subscribes to {self._topic}"
+            self._missing = Fault(f"no base subscribes to {self._topic}", Severity.STARTING)
         elif len(usable) != 1:
             kinds = " and ".join(found)
-            self._missing = f"the subscribers to {self._topic} want {kinds}. Check base.type"
-        else:
-            self._missing = ""
+            self._missing = Fault(f"the subscribers to {self._topic} want {kinds}. Check base.type")
+        elif self._publisher is None or self._publisher.msg_type is not TYPES[usable[0]]:
             self._publish_as(TYPES[usable[0]])
+            self.connect()
+        elif not self._is_matched(matched, onlookers, others):
+            text = f"no subscriber to {self._topic} has connected"
+            self._missing = Fault(text, Severity.CONNECTING)
+
+    def _is_matched(self, matched: int, onlookers: list[Any], others: list[Any]) -> bool:
+        """Once the base has matched, an onlooker that is still connecting casts no doubt on it."""
+        kind = self._publisher.msg_type.__name__
+        bases = {bytes(each.endpoint_gid) for each in others}
+        if matched > sum(each.topic_type.endswith(f"/{kind}") for each in onlookers):
+            self._bases = bases
+        return not bases.isdisjoint(self._bases)
 
     def _publish_as(self, kind: Any) -> None:
-        if self._publisher is None:
-            self._guard.start()
-        elif self._publisher.msg_type is kind:
-            return
         with self._lock:
-            if self._publisher:
+            if self._rivals:
                 self._node.destroy_publisher(self._publisher)
+                self._rivals.close()
+            else:
+                self._guard.start()
+            self._bases = set()
+            self._rivals = RivalWatch(self._node, self._base.topic, kind, self._on_rival)
             self._publisher = self._node.create_publisher(kind, self._base.topic, 10)
 
     def command(self, velocity: Velocity | None, now: float) -> None:
@@ -122,4 +149,6 @@ class Drive:
             message = TwistStamped(twist=twist)
             message.header.stamp = to_stamp(self._node.process.clock.stamp())
             message.header.frame_id = self._base.frame
+        if self._rivals:
+            self._rivals.expect(message)
         self._node.publish(self._publisher, message)

@@ -46,7 +46,8 @@ class Forecasts:
         if not beat and (wait := self._free_at - time.monotonic()) > 0:
             self._node.process.wake_by(now + wait)
             return
-        self._outdated, self._free_at = False, time.monotonic() + SHORTEST_INTERVAL
+        if self._outdated:
+            self._outdated, self._free_at = False, time.monotonic() + SHORTEST_INTERVAL
         wanted = [name for name, each in self._publishers.items() if each.get_subscription_count()]
         drawn = beat and self._markers.get_subscription_count()
         if not (wanted or drawn or self._all.heard_outside):

@@ -1,18 +1,32 @@
-"""The environment that keeps a demo, a test or a benchmark away from every real robot."""
+"""How far discovery reaches: to all of a robot's topics, or for a demo or a test to no robot."""
 
 import os
 import random
 import secrets
 import socket
+import sys
 from collections import deque
+from pathlib import Path
 
 from anticip_ros.errors import InputError
 
 # Domain 0 is everyone's default. The ports of those above 101 can collide with ephemeral ones.
 PRIVATE_DOMAINS = range(20, 102)
 MOST_CLAIMS = 16
+CONFINABLE = ("rmw_fastrtps_cpp", "rmw_fastrtps_dynamic_cpp", "rmw_cyclonedds_cpp")
+"""The middlewares that keep to the discovery range. Zenoh goes wherever its router does."""
+RMW_INDEX = "share/ament_index/resource_index/rmw_typesupport"
 
 _claims: deque[socket.socket] = deque()
+
+
+def see_all_topics() -> None:
+    """Call it before ROS starts.
+
+    A Fast DDS Discovery Server tells a plain client only of the topics that it already uses.
+    """
+    if os.environ.get("ROS_DISCOVERY_SERVER"):
+        os.environ["ROS_SUPER_CLIENT"] = "TRUE"
 
 
 def isolated_environment() -> dict[str, str]:
@@ -23,6 +37,8 @@ def isolated_environment() -> dict[str, str]:
         "GZ_IP": "127.0.0.1",
         "GZ_PARTITION": f"anticip_{secrets.token_hex(4)}",
     }
+    if _middleware() not in CONFINABLE:
+        variables["RMW_IMPLEMENTATION"] = _confinable_middleware()
     if os.environ.get("ROS_DISTRO") == "humble":  # Later distros warn that it is deprecated.
         variables["ROS_LOCALHOST_ONLY"] = "1"
     # Each of these can name other machines, whatever the discovery range.
@@ -37,6 +53,28 @@ def isolated_environment() -> dict[str, str]:
         if name in os.environ:
             variables[name] = ""
     return variables
+
+
+def _middleware() -> str:
+    if chosen := os.environ.get("RMW_IMPLEMENTATION"):
+        return chosen
+    from rclpy.utilities import get_rmw_implementation_identifier
+
+    return str(get_rmw_implementation_identifier())
+
+
+def _confinable_middleware() -> str:
+    prefixes = [
+        *filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)),
+        sys.prefix,
+    ]
+    for name in CONFINABLE:
+        if any(Path(each, RMW_INDEX, name).exists() for each in prefixes):
+            return name
+    raise InputError(
+        f"{_middleware()} cannot be kept to this machine, and could reach a real robot."
+        " Install ros-<distro>-rmw-fastrtps-cpp, which is then used for this run alone."
+    )
 
 
 def _free_domain() -> int:

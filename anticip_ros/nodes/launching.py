@@ -37,6 +37,7 @@ def launch_node(
     node = Node(
         package="anticip_ros",
         executable=executable,
+        exec_name=f"anticip_{executable}",  # Or it would be named after its prefix.
         namespace=LaunchConfiguration("namespace"),
         parameters=[values],
         # On SIGTERM, launch ends without stopping its children, and an armed robot would drive on.

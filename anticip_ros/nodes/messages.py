@@ -38,7 +38,10 @@ Report = TypeVar("Report")
 PERCEPTION_NODE = "anticip_perception"
 ANTICIPATION_NODE = "anticip_anticipation"
 ACTION_NODE = "anticip_action"
+OWN_NODES = (PERCEPTION_NODE, ANTICIPATION_NODE, ACTION_NODE)
+INJECT, INJECT_DEPTH = "anticip/inject", 5000
 HARDWARE_ID = "anticip"
+HAZARD_KINDS = ("hazards", "unknown", "fired")
 LEVELS = {"ok": DiagnosticStatus.OK, "warn": DiagnosticStatus.WARN, "error": DiagnosticStatus.ERROR}
 
 
@@ -50,6 +53,8 @@ class Topic(Generic[Report]):
     write: Callable[[Report], DiagnosticArray]
     read: Callable[[DiagnosticArray], Report]
     depth: int = 10
+    source: str = ""
+    """The one node that writes it, unless anyone may."""
 
 
 def to_stamp(time: float) -> Time:
@@ -191,14 +196,23 @@ def read_decision(message: DiagnosticArray) -> Decided:
 
 
 def write_inputs(report: Inputs) -> DiagnosticArray:
-    status = _status("inputs", stale=" ".join(report.stale), overriding=" ".join(report.overriding))
-    return _array(report.time, [status])
+    topics = {"stale": " ".join(report.stale), "overriding": " ".join(report.overriding)}
+    status = _status("inputs", **topics, lost=report.lost, awaited=report.awaited)
+    events = (_status(name, kind) for kind in HAZARD_KINDS for name in getattr(report, kind))
+    return _array(report.time, [status, *events])
 
 
 def read_inputs(message: DiagnosticArray) -> Inputs:
-    values = _values(message.status[0])
-    stale, overriding = tuple(values["stale"].split()), tuple(values["overriding"].split())
-    return Inputs(from_stamp(message.header.stamp), stale, overriding)
+    status, *events = message.status
+    values = _values(status)
+    return Inputs(
+        from_stamp(message.header.stamp),
+        tuple(values["stale"].split()),
+        tuple(values["overriding"].split()),
+        values["lost"],
+        values["awaited"],
+        *(tuple(each.name for each in events if each.message == kind) for kind in HAZARD_KINDS),
+    )
 
 
 def write_sensors(report: Sensors) -> DiagnosticArray:
@@ -279,10 +293,12 @@ def _values(status: DiagnosticStatus) -> dict[str, str]:
 
 
 EVENTS = Topic("anticip/events", write_events, read_events, depth=5000)
-OBSERVATIONS = Topic("anticip/observations", write_observations, read_observations, depth=5000)
-STATES = Topic("anticip/states", write_states, read_states)
+OBSERVATIONS = Topic(
+    "anticip/observations", write_observations, read_observations, 5000, PERCEPTION_NODE
+)
+STATES = Topic("anticip/states", write_states, read_states, source=PERCEPTION_NODE)
 EXPECTATIONS = Topic("anticip/expectations", write_expectations, read_expectations)
-DECISIONS = Topic("anticip/decisions", write_decision, read_decision)
-INPUTS = Topic("anticip/inputs", write_inputs, read_inputs)
-SENSORS = Topic("anticip/sensors", write_sensors, read_sensors)
-ACTING = Topic("anticip/acting", write_acting, read_acting)
+DECISIONS = Topic("anticip/decisions", write_decision, read_decision, source=ANTICIPATION_NODE)
+INPUTS = Topic("anticip/inputs", write_inputs, read_inputs, 100, PERCEPTION_NODE)
+SENSORS = Topic("anticip/sensors", write_sensors, read_sensors, source=PERCEPTION_NODE)
+ACTING = Topic("anticip/acting", write_acting, read_acting, source=ACTION_NODE)

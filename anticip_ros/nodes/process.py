@@ -18,7 +18,8 @@ from rosgraph_msgs.msg import Clock as ClockMessage
 
 from anticip_ros.errors import InputError
 from anticip_ros.nodes.messages import Report, Topic
-from anticip_ros.runtime.clocks import Clock, SimClock, WallClock
+from anticip_ros.nodes.sibling import STOP_SIGNALS, Sibling
+from anticip_ros.runtime.clocks import Clock, RelayedClock, SimClock, WallClock
 
 if TYPE_CHECKING:
     from anticip_ros.nodes.base import BaseNode
@@ -46,21 +47,25 @@ def steady_clock() -> RosClock:
 class Process:
     """Nodes tick in the order in which they were added, so data flows through in one tick."""
 
-    def __init__(self, clock: Clock | None = None) -> None:
-        self.clock = clock or WallClock()
+    def __init__(self, clock: Clock | None = None, sibling: Sibling | None = None) -> None:
+        self.clock, self.sibling = clock or WallClock(), sibling
         self.nodes: list[BaseNode] = []
         self.closers: list[Callable[[bool], None]] = []
         """Called at the end, the last first, with false if an exception has brought it about."""
         self.executor = Executor()
         self.stopping = False
         self._finished: Future = Future()
-        self.listeners: defaultdict[Topic[Any], list[Callable[[Any], None]]] = defaultdict(list)
+        self.subscribed: set[Topic[Any]] = set()
+        self._listeners: defaultdict[Topic[Any], list[Callable[[Any], None]]] = defaultdict(list)
         self._deliveries: deque[tuple[Callable[[Any], None], Any]] = deque()
-        self._delivering = False
-        self._jumps = 0
+        self._delivering = self._ticking = False
+        self.jumps = 0
+        """Those of the clock that the nodes have been told of."""
         self.wake_at = math.inf
         self._next_beat = self._next_report = -math.inf
+        self._error: Exception | None = None
         self._alarm: Any = None
+        self._wakes_soon = False
 
     def add(self, node: "BaseNode") -> None:
         simulated = node.get_parameter("use_sim_time").value
@@ -69,6 +74,8 @@ class Process:
             node.destroy_subscription(subscription)
         if not self.nodes and isinstance(self.clock, WallClock):
             self._keep_time(node, simulated)
+        elif not self.nodes and isinstance(self.clock, RelayedClock):
+            self._alarm = node.create_timer(BEAT, self._on_alarm, clock=steady_clock())
         elif self.nodes and simulated != self.nodes[0].get_parameter("use_sim_time").value:
             raise InputError("The nodes of one process share a clock. Set use_sim_time for all.")
         self.nodes.append(node)
@@ -88,7 +95,7 @@ class Process:
     def _on_clock(self, clock: SimClock, raw: Any) -> None:
         sec, nanosec = struct.unpack_from("<iI" if raw[1] & 1 else ">iI", raw, 4)  # CDR
         clock.hear(sec + nanosec / 1e9)
-        if clock.reading >= self._next_beat or clock.jumps != self._jumps:
+        if clock.reading >= self._next_beat or clock.jumps != self.jumps:
             self._next_beat = clock.reading + SIM_BEAT
             self.tick()
         elif clock.reading >= self.wake_at:
@@ -102,13 +109,14 @@ class Process:
         """Tick at this time on the robot's clock, or before. Each tick clears the request."""
         if moment < self.wake_at:
             self.wake_at = moment
-            if isinstance(self.clock, WallClock) and moment < self._next_beat:
+            is_next = moment < self._next_beat and not self._wakes_soon
+            if is_next and isinstance(self.clock, WallClock):
                 self._set_alarm(max(moment - self.clock.now(), SHORTEST_SLEEP))
 
     def wake_within(self, seconds: float) -> None:
         """Tick after this much real time, whatever the clock does, unless that is asked already."""
-        if self.wake_at > -math.inf:
-            self.wake_at = -math.inf
+        if not self._wakes_soon:
+            self._wakes_soon = True
             self._set_alarm(seconds)
 
     def _set_alarm(self, seconds: float) -> None:
@@ -118,22 +126,28 @@ class Process:
     def tick(self, beat: bool = True) -> None:
         """Let time pass in each node. On a beat, they also tell the others that they are alive."""
         if self.stopping:
-            self._finished.set_result(None)
+            self.finish()
             return
         self.clock.check()
-        self.wake_at = math.inf
+        self.wake_at, self._wakes_soon, self._ticking = math.inf, False, True
         if beat and isinstance(self.clock, WallClock):
             self._next_beat = self.clock.now() + BEAT
-        if self.clock.jumps != self._jumps:
-            self._jumps = self.clock.jumps
-            # The last node is the one that moves the robot.
-            for node in reversed(self.nodes):
-                node.on_jump()
+        self.notice_jump()
         for node in self.nodes:
             node.tick(self.clock.now(), beat)
+        self._ticking = False
+        if self.sibling:
+            self.sibling.flush(self, beat)
         if beat and time.monotonic() >= self._next_report:
             self._next_report = time.monotonic() + REPORT_PERIOD - BEAT / 2
             self.report()
+
+    def notice_jump(self) -> None:
+        if self.clock.jumps != self.jumps:
+            self.jumps = self.clock.jumps
+            # The last node is the one that moves the robot.
+            for node in reversed(self.nodes):
+                node.on_jump()
 
     def report(self) -> None:
         for node in self.nodes:
@@ -142,10 +156,10 @@ class Process:
     def listen(
         self, node: "BaseNode", topic: Topic[Report], callback: Callable[[Report], None]
     ) -> None:
-        """Hear a topic, from this process at once and from others over DDS."""
+        """Hear a topic: directly from the nodes started with us, and from others over DDS."""
 
         def receive(message: DiagnosticArray) -> None:
-            if any(message.header.frame_id == each.name for each in self.nodes):
+            if self._is_near(message.header.frame_id):
                 return
             try:
                 report = topic.read(message)
@@ -154,13 +168,24 @@ class Process:
             else:
                 self.deliver(topic, report)
 
-        if not self.listeners[topic]:
+        if topic not in self.subscribed and not self._is_near(topic.source):
+            self.subscribed.add(topic)
             node.create_subscription(DiagnosticArray, topic.name, receive, topic.depth)
-        self.listeners[topic].append(callback)
+        self._listeners[topic].append(callback)
+
+    def _is_near(self, name: str) -> bool:
+        """Whether that node's reports reach us with no DDS."""
+        is_sibling = self.sibling is not None and name in self.sibling.nodes
+        return is_sibling or any(name == each.name for each in self.nodes)
+
+    def send(self, topic: Topic[Report], report: Report) -> None:
+        if self.sibling:
+            self.sibling.share(topic, report)
+        self.deliver(topic, report)
 
     def deliver(self, topic: Topic[Report], report: Report) -> None:
         """Call the listeners, one at a time: what they send in turn waits until they return."""
-        self._deliveries.extend((callback, report) for callback in self.listeners[topic])
+        self._deliveries.extend((callback, report) for callback in self._listeners[topic])
         if self._delivering:
             return
         self._delivering = True
@@ -170,16 +195,44 @@ class Process:
                 callback(waiting)
         finally:
             self._delivering = False
+        if self.sibling and not self._ticking:
+            self.sibling.flush(self, beat=None)
 
     def own_signals(self) -> None:
         """Finish on a signal with the context still open, so that a stop can be sent."""
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: setattr(self, "stopping", True))
 
+    def call_soon(self, callback: Callable[[], None]) -> None:
+        """From any thread."""
+
+        def guarded() -> None:
+            try:
+                if not self._finished.done():
+                    callback()
+            except Exception as error:  # The events executor crashes on a task that raises.
+                self._error = error
+                self.finish()
+
+        self.executor.create_task(guarded)
+
+    def finish(self) -> None:
+        self.stopping = True
+        if not self._finished.done():
+            self._finished.set_result(None)
+
     def spin(self) -> None:
-        while not self._finished.done():
-            # With no timeout, some builds of the events executor spin and serve no timer.
-            self.executor.spin_until_future_complete(self._finished, LONGEST_SPIN)
+        if self.sibling:
+            self.sibling.attach(self)
+        try:
+            while not self._finished.done():
+                # With no timeout, some builds of the events executor spin and serve no timer.
+                self.executor.spin_until_future_complete(self._finished, LONGEST_SPIN)
+        finally:
+            if self.sibling:
+                self.sibling.detach()
+        if self._error:
+            raise self._error
 
     def close(self, cleanly: bool) -> None:
         """Stop the robot first, whatever else fails."""

@@ -111,6 +111,8 @@ class Saver:
             if not self._requests.empty():
                 self._requests.get()[1].cancel()
             self._thread.join(0.01)
+        self._executor.shutdown()
+        self._node.destroy_node()
         if save and self._file.path and (state := self._snapshot(self._unsaved)):
             self._file.save(state)
 

@@ -16,6 +16,7 @@ from rclpy.executors import SingleThreadedExecutor
 from anticip_ros.core.events import Event
 from anticip_ros.errors import InputError
 from anticip_ros.nodes import messages
+from anticip_ros.nodes.isolation import see_all_topics
 from anticip_ros.runtime.reports import Acting, Decided, Expectations, Health
 
 HISTORY = 8
@@ -95,6 +96,7 @@ def _is_recent(heard: float) -> bool:
 
 @contextmanager
 def watching(namespace: str) -> Iterator[Watcher]:
+    see_all_topics()
     context = Context()
     context.init(args=[])
     try:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections import deque
+from typing import NamedTuple
 
 WALL_JUMP = 0.1
 """Seconds by which the system clock must be set, to count as a jump."""
@@ -12,7 +13,18 @@ SIM_JITTER = 0.1
 SIM_LEAP = 60.0
 CONFLICT_WINDOW = 2.0
 """Real seconds within which three steps back on /clock betray a second publisher."""
-PAUSED = "/clock stands still"
+WARN_AFTER = 3.0
+"""Real seconds for which /clock may stand still before /diagnostics says so."""
+
+
+class Reading(NamedTuple):
+    """A clock at one moment, for another process on this machine."""
+
+    time: float
+    jumps: int
+    trouble: str
+    offset: float | None
+    """From the steady clock, if it keeps pace with that."""
 
 
 class Clock:
@@ -30,6 +42,10 @@ class Clock:
         """Minus infinity until the clock has started."""
         return self.reading
 
+    def latest(self) -> float:
+        """The time at which to date a message that arrives."""
+        return self.now()
+
     def stamp(self) -> float:
         """The time to put in a command, as the rest of the robot reads it."""
         return max(self.now(), 0.0)
@@ -40,6 +56,30 @@ class Clock:
     def trouble(self, patience: float) -> str:
         """Why this clock cannot be trusted, if so. It may stand still for `patience` seconds."""
         return ""
+
+    def read(self) -> Reading:
+        return Reading(self.now(), self.jumps, self.trouble(WARN_AFTER), None)
+
+
+class RelayedClock(Clock):
+    """Another process's clock, as it was when that sent the reports that are being handled.
+
+    So a learner that has fallen behind lives through the same moments, only later.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._last = Reading(-math.inf, 0, "", None)
+
+    def follow(self, reading: Reading) -> None:
+        self._last, self.reading, self.jumps = reading, reading.time, reading.jumps
+
+    def latest(self) -> float:
+        offset = self._last.offset
+        return self.reading if offset is None else time.monotonic() + offset
+
+    def trouble(self, patience: float) -> str:
+        return self._last.trouble
 
 
 class WallClock(Clock):
@@ -55,6 +95,9 @@ class WallClock(Clock):
 
     def stamp(self) -> float:
         return time.time()
+
+    def read(self) -> Reading:
+        return Reading(self.now(), self.jumps, "", self._offset)
 
     def check(self) -> None:
         before, wall, after = self.now(), time.time(), self.now()
@@ -102,7 +145,7 @@ class SimClock(Clock):
         if time.monotonic() - self._moved <= patience:
             return ""
         if self.started:
-            return PAUSED
+            return "/clock stands still"
         return "use_sim_time is true, and nothing has come on /clock"
 
     @property

@@ -58,8 +58,19 @@ class Inputs:
 
     time: float
     stale: tuple[str, ...] = ()
+    """The required sensors that tell nothing new."""
     overriding: tuple[str, ...] = ()
     """The topics on which someone else is driving."""
+    lost: str = ""
+    """In words, what the robot depends on and can no longer sense."""
+    awaited: str = ""
+    """Likewise, what it has not sensed yet."""
+    hazards: tuple[str, ...] = ()
+    """The events with a reflex whose state holds now."""
+    unknown: tuple[str, ...] = ()
+    """Those whose state cannot be told now."""
+    fired: tuple[str, ...] = ()
+    """The events with a reflex that have happened since the last report."""
 
 
 @dataclass(frozen=True, slots=True)

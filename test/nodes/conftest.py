@@ -7,3 +7,10 @@ def ros(tmp_path):
 
     with Ros(tmp_path) as robot:
         yield robot
+
+
+@pytest.fixture
+def robot(ros):
+    from robot_support import Robot
+
+    return Robot(ros)

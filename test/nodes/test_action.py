@@ -140,13 +140,15 @@ actions: {creep: {velocity: {linear: 0.05}, duration: 60}}
 cruise: {linear: 0.1}
 reflexes:
   bump:
-    steps: [{velocity: {linear: -0.1}, duration: 0.5}, {velocity: {linear: -0.2}, duration: 0.5}]
+    steps: [{velocity: {linear: -0.1}, duration: 1.5}, {velocity: {linear: -0.2}, duration: 0.5}]
 """,
     )
     wait_for(lambda: commander.state.ready and speeds)
     commander.send(Decided(time.time(), "creep"))
     wait_for(lambda: speeds[-1].value == 0.05)
     bumper.message = Bool(data=True)
+    wait_for(lambda: speeds[-1].value < 0)
+    bumper.message = Bool(data=False)
     wait_for(lambda: speeds[-1].value == 0.1)
     values = [speed for _, speed in speeds]
     changes = [now for before, now in zip([None, *values], values, strict=False) if now != before]
@@ -183,6 +185,7 @@ def test_the_whole_loop_tries_actions_when_armed_and_only_advises_before(ros, tm
 events: {near: {topic: scan, signal: range, below: 0.5}}
 actions: {turn: {velocity: {angular: 0.5}, duration: 0.3, taught_by: teleop_turn}}
 rewards: {food: 1}
+injected: [food]
 """
     turns = ros.record("cmd_vel", Twist, lambda twist: twist.angular.z)
     ros.clock(speed=5.0)

@@ -22,6 +22,17 @@ from anticip_ros.nodes import messages
 from anticip_ros.runtime.reports import Events
 from anticip_ros.storage.checkpoint import perception_of
 
+SHOW_STATES = """
+import sys
+from anticip_ros.nodes import anticipation, main
+def show(node):
+    world = node.model.world
+    topic = world.meaning("near").variable.topic
+    print(f"near holds: {world.holds('near')}, on {topic}", flush=True)
+anticipation.AnticipationNode.publish_health = show
+sys.exit(main.anticipation())
+"""
+
 
 class Chamber:
     """An anticipation node on a clock that stands still until the test moves it."""
@@ -207,6 +218,16 @@ def test_a_sensor_that_was_steady_is_missed_in_the_next_run_until_that_is_accept
     pass_time_until(lambda: health("expected scan/silent").level == "error")
     assert ros.call("anticip/learn", True).success and program.stop() == 0
     assert not perception_of(Anticipator.load(model)).steady
+
+
+def test_states_reach_an_anticipation_node_that_starts_late_in_another_process(ros):
+    config = "events: {near: {topic: scan, signal: range, below: 0.5}}"
+    states = ros.reports(messages.STATES)
+    ros.stream("scan", scan(0.3))
+    ros.start("perception", config=config)
+    wait_for(lambda: states and states[-1].value.values == {"near": "true"})
+    late = ros.start("anticipation", python=["-c", SHOW_STATES], config=config)
+    wait_for(lambda: "near holds: True, on scan" in late.output)
 
 
 def test_every_parameter_is_described_and_every_number_has_a_range(ros):

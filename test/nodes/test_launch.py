@@ -2,6 +2,7 @@
 
 import signal
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -52,10 +53,13 @@ def test_the_robot_stops_and_saves_when_launch_is_killed(ros, launch, tmp_path, 
     wait_for(lambda: speeds[-1].value == 0 and model.exists())
 
 
-def test_the_robot_needs_no_arguments(ros, launch):
+def test_the_robot_needs_no_arguments_and_bears_our_name(ros, launch):
     health = ros.health()
-    launch("robot.launch.py")
+    program = launch("robot.launch.py")
     assert "no `model`" in wait_for(lambda: health("model")).text
+    wait_for(lambda: "[anticip_nodes-1] [INFO]" in program.output)
+    assert "setpriv" not in program.output
+    assert Path(f"/proc/{program.pids[1]}/comm").read_text() == "anticip_nodes\n"
 
 
 def test_a_robot_whose_config_is_wrong_fails(launch, tmp_path):

@@ -57,7 +57,10 @@ from anticip_ros.storage.acting_config import ActingConfig, Action, Step, Veloci
                 {"scan:range": ([1.0, 1.1], [0.5, math.inf])},
             ),
         ),
-        (messages.INPUTS, Inputs(3.0, ("scan", "odom"), ("joy_vel",))),
+        (
+            messages.INPUTS,
+            Inputs(3.0, ("scan", "odom"), ("joy_vel",), "a", "b", ("c d",), (), ("e",)),
+        ),
         (messages.SENSORS, Sensors(3.0, {"scan": 0.55}, {"name": 0.1, "a b": 0.2})),
         (messages.ACTING, Acting(3.0, True, False, "a b", "why", 2.5, 7, ("dock", "c d"))),
     ],

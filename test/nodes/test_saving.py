@@ -156,7 +156,7 @@ def test_a_full_disk_keeps_the_last_good_model_and_is_reported_to_the_end(ros, t
     light_model(model)
     content, program = model.read_bytes(), ros.start(model=model)
     observe(ros, "new")
-    resource.prlimit(program.process.pid, resource.RLIMIT_FSIZE, (len(content) // 2,) * 2)
+    resource.prlimit(program.pids[-1], resource.RLIMIT_FSIZE, (len(content) // 2,) * 2)
     assert "Nothing was changed" in ros.call("anticip/save").message
     assert program.stop() == 2 and "Cannot save" in program.output
     assert model.read_bytes() == content and not list(tmp_path.glob(".*"))

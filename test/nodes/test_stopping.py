@@ -1,9 +1,6 @@
-"""Each reason to stop, against real nodes that drive a base over DDS.
+"""Each reason to stop, against real nodes that drive a base over DDS."""
 
-A moving robot repeats its command every 50 ms, so the commands are a stopwatch that a busy machine
-can only slow down. The time to stop is told by counting them, and each test has one attempt.
-"""
-
+import os
 import signal
 import time
 
@@ -11,33 +8,11 @@ import pytest
 
 pytest.importorskip("rclpy")
 
-from geometry_msgs.msg import TwistStamped
-from ros_support import scan, wait_for
+from robot_support import DEADLINE, REPEAT, SABOTAGE, TIMEOUT, printed, sabotage
+from ros_support import is_running, scan, wait_for
 from rosgraph_msgs.msg import Clock
 
 from anticip_ros.nodes import messages
-
-REPEAT, DEADLINE, TIMEOUT = 0.05, 0.2, 1.0
-SABOTAGE = f"""
-import os, sys, time
-from anticip_ros.nodes import main
-from anticip_ros.runtime import pipeline
-observe, wall, sync = pipeline.Pipeline.take, time.time, os.fsync
-def sabotaged(self, event):
-    print("sabotage at", wall(), flush=True)
-    if event.name == "raise":
-        raise RuntimeError("a fault of our own")
-    if event.name == "hang":
-        for _ in range({round((TIMEOUT + DEADLINE) / REPEAT)}):
-            time.sleep({REPEAT})
-        print("woke at", wall(), flush=True)
-    if event.name == "set_clock":
-        time.time = lambda: wall() + 3600
-    return observe(self, event)
-pipeline.Pipeline.take = sabotaged
-os.fsync = lambda file: print("saving at", wall(), flush=True) or sync(file)
-sys.exit(main.nodes())
-"""
 
 
 def config(sensor=30, node=30, clock=30):
@@ -50,61 +25,7 @@ safety:
   sensors: {{scan: {sensor}}}
   node_timeout: {node}
   clock_timeout: {clock}
-  yield_to: [joy_vel]
 """
-
-
-def printed(program, words):
-    return float(wait_for(lambda: program.output.partition(f"{words} at ")[2].split()[:1])[0])
-
-
-class Robot:
-    def __init__(self, ros):
-        self._ros = ros
-        self.lidar = ros.stream("scan", scan(3.0))
-        self.acting = ros.reports(messages.ACTING)
-        self.commands = []
-        """The stamp and the speed of each."""
-        self.plug_in()
-
-    def plug_in(self):
-        def keep(command):
-            stamp = messages.from_stamp(command.header.stamp)
-            self.commands.append((stamp, command.twist.linear.x))
-
-        self.base = self._ros.node.create_subscription(TwistStamped, "cmd_vel", keep, 1000)
-
-    def wait_until_moving(self):
-        seen = len(self.commands)
-        wait_for(lambda: len(self.commands) > seen + 1 and self.commands[-1][1], "movement")
-
-    def arm(self):
-        assert self._ros.call("anticip/arm", True).success
-        self.wait_until_moving()
-
-    def wait_for_zeros(self):
-        """Returns the stamp of the first of them."""
-        wait_for(lambda: [speed for _, speed in self.commands[-3:]] == [0, 0, 0], "three zeros")
-        return self.commands[-3][0]
-
-    def assert_stops(self, cause_at, timeout=0.0):
-        stopped_at = self.wait_for_zeros()
-        moving = [stamp for stamp, speed in self.commands if speed and stamp > cause_at]
-        assert len(moving) <= round((timeout + DEADLINE) / REPEAT)
-        return stopped_at
-
-    def assert_stays_still(self, reason):
-        """For a second of the action node's own beats, it sends at most the rest of its zeros."""
-        wait_for(lambda: reason in self.acting[-1].value.reason, reason)
-        commands, beats = len(self.commands), len(self.acting)
-        wait_for(lambda: len(self.acting) > beats + 10)
-        late = [speed for _, speed in self.commands[commands:]]
-        assert len(late) <= 4 and not any(late[1:]) and reason in self.acting[-1].value.reason
-
-
-@pytest.fixture
-def robot(ros):
-    return Robot(ros)
 
 
 def test_it_only_observes_until_armed_and_stops_when_disarmed(ros, robot):
@@ -138,8 +59,11 @@ def test_a_call_to_arm_lapses_if_all_is_not_well_soon(ros, robot):
     robot.lidar.message = None
     ros.start(config=config())
     wait_for(lambda: robot.acting)
-    assert "waiting: nothing new on scan" in ros.call("anticip/arm", True).message
-    wait_for(lambda: robot.acting[-1].value.reason == "disarmed: nothing new on scan")
+    assert "on scan" in ros.call("anticip/arm", True).message
+    wait_for(lambda: robot.reason == "disarmed: nothing new on scan")
+    assert not ros.call(
+        "anticip/arm", True
+    ).success  # The start is over, and nothing is waited for.
     robot.lidar.message = scan(3.0)
     robot.assert_stays_still("disarmed")
     assert not robot.commands
@@ -191,11 +115,12 @@ def test_a_signal_stops_it_before_it_saves_and_exits_with_0(ros, robot, tmp_path
     assert program.wait() == 0 and model.exists()
 
 
-def test_an_exception_stops_it_and_saves_nothing(ros, robot, tmp_path):
+@pytest.mark.parametrize("in_learner", [True, False])
+def test_an_exception_stops_it_and_saves_nothing(ros, robot, tmp_path, in_learner):
     model = tmp_path / "model"
     program = ros.start(python=["-c", SABOTAGE], config=config(), armed=True, model=model)
     robot.wait_until_moving()
-    ros.inject("raise")
+    ros.inject("raise") if in_learner else sabotage(ros, "raise")
     robot.assert_stops(printed(program, "sabotage"))
     assert program.wait() == 1 and "a fault of our own" in program.output
     assert not model.exists()
@@ -204,7 +129,7 @@ def test_an_exception_stops_it_and_saves_nothing(ros, robot, tmp_path):
 def test_a_hang_stops_it_before_it_wakes_and_disarms_it(ros, robot):
     program = ros.start(python=["-c", SABOTAGE], config=config(node=TIMEOUT), armed=True)
     robot.wait_until_moving()
-    ros.inject("hang")
+    sabotage(ros, "hang")
     assert robot.wait_for_zeros() < printed(program, "woke")
     robot.assert_stays_still("stalled")
     robot.arm()
@@ -213,7 +138,7 @@ def test_a_hang_stops_it_before_it_wakes_and_disarms_it(ros, robot):
 def test_a_system_clock_that_is_set_disarms_it(ros, robot):
     program = ros.start(python=["-c", SABOTAGE], config=config(), armed=True)
     robot.wait_until_moving()
-    ros.inject("set_clock")
+    sabotage(ros, "set_clock")
     robot.assert_stops(printed(program, "sabotage"))
     robot.assert_stays_still("disarmed: the clock jumped")
     robot.arm()
@@ -241,38 +166,58 @@ def test_simulated_time_that_jumps_disarms_it_at_the_first_reading(ros, robot, j
     robot.assert_stays_still("disarmed: the clock")
 
 
-def test_a_paused_simulation_stops_it_and_a_reflex_goes_on_afterwards(ros, robot):
-    reflex = "reflexes: {bump: {velocity: {linear: -0.1}, duration: 600}}"
+def test_a_paused_simulation_disarms_it(ros, robot):
     clock = ros.clock()
-    ros.start(config=config(clock=TIMEOUT) + reflex, armed=True, use_sim_time=True)
+    ros.start(config=config(clock=TIMEOUT), armed=True, use_sim_time=True)
     robot.wait_until_moving()
-    ros.inject("bump")
-    wait_for(lambda: robot.commands[-1][1] == -0.1)
     reading, clock.message = clock.message, None
     clock.publisher.publish(Clock(clock=messages.to_stamp(clock.offset + 0.01)))
     beats = len(robot.acting)
     robot.wait_for_zeros()
     running = [state for _, state in robot.acting[beats:] if state.time > clock.offset]
     assert sum(not state.reason for state in running) <= 1 + (TIMEOUT + DEADLINE) / 0.1
-    robot.assert_stays_still("/clock stands still")
     clock.message = reading
-    robot.wait_until_moving()
-    assert robot.commands[-1][1] == -0.1
+    robot.assert_stays_still("disarmed: /clock stands still")
+    robot.arm()
 
 
-def test_it_yields_to_a_joystick_and_goes_on_unless_a_fault_came_meanwhile(ros, robot):
-    joystick = ros.stream("joy_vel", None, kind=TwistStamped)
-    ros.start(config=config(sensor=TIMEOUT), armed=True)
+def test_a_learner_deep_in_thought_delays_neither_commands_nor_a_stop(ros, robot):
+    program = ros.start(python=["-c", SABOTAGE], config=config(node=TIMEOUT), armed=True)
     robot.wait_until_moving()
-    wait_for(joystick.publisher.get_subscription_count)
-    joystick.message = TwistStamped()
-    wait_for(lambda: joystick.last_sent)
-    robot.assert_stops(time.time())
-    robot.assert_stays_still("someone else drives on joy_vel")
-    joystick.message = None
-    robot.wait_until_moving()
+    ros.inject("think")
+    began = printed(program, "sabotage")
+    wait_for(lambda: robot.commands[-1][0] > began + 1.5 * TIMEOUT)
+    assert all(robot.speeds)
+    ros.call("anticip/arm", False)
+    assert robot.wait_for_zeros() < printed(program, "woke")
 
-    joystick.message = TwistStamped()
-    robot.wait_for_zeros()
-    robot.lidar.message = None
-    robot.assert_stays_still("disarmed: nothing new on scan")
+
+def test_a_learner_on_its_own_may_be_busy_for_longer_than_a_node_may_be_silent(ros, robot):
+    ros.start("perception", "action", config=config(node=TIMEOUT), armed=True)
+    program = ros.start("anticipation", python=["-c", SABOTAGE], config=config())
+    robot.wait_until_moving()
+    ros.inject("hang")
+    printed(program, "woke")
+    robot.wait_until_moving()
+    assert all(robot.speeds)
+
+
+def test_a_learner_that_hangs_disarms_it(ros, robot):
+    impatient = config(node=TIMEOUT) + f"  learner_timeout: {TIMEOUT}"
+    program = ros.start(python=["-c", SABOTAGE], config=impatient, armed=True)
+    robot.wait_until_moving()
+    ros.inject("think")
+    assert robot.wait_for_zeros() < printed(program, "woke")
+    robot.assert_stays_still("disarmed: the anticipation node is silent")
+
+
+@pytest.mark.parametrize("victim", [0, 1], ids=["nodes", "learner"])
+def test_neither_process_outlives_the_other(ros, robot, victim):
+    program = ros.start(config=config(), armed=True)
+    robot.wait_until_moving()
+    pids = program.pids
+    os.kill(pids[victim], signal.SIGKILL)
+    if victim:
+        robot.assert_stops(time.time())
+    assert program.wait() != 0
+    wait_for(lambda: not any(map(is_running, pids)))

@@ -94,7 +94,7 @@ def test_its_processes_are_off_the_network_and_end_with_it(demo, number):
     program = under_way(demo, ROS_DOMAIN_ID="42", ROS_AUTOMATIC_DISCOVERY_RANGE="OFF")
     children = demo.processes()
     del children[program.process.pid]
-    assert len(children) == 4
+    assert len(children) == 5
     for _, variables in children.values():
         assert {"ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST", "GZ_IP=127.0.0.1"} <= set(variables)
         assert "ROS_DOMAIN_ID=42" not in variables
