@@ -41,6 +41,8 @@ class Arena:
 
     corners: tuple[Point, ...]
     """Anticlockwise."""
+    pillars: tuple[Point, ...] = ()
+    pillar_radius: float = 0.12
 
     @cached_property
     def walls(self) -> list[Wall]:

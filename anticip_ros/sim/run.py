@@ -63,30 +63,29 @@ class Run:
         (folder / "run.json").write_text(json.dumps(asdict(self)))
         (folder / "config.yaml").write_text((CONFIGS / f"{self.scenario}.yaml").read_text())
         referee = [sys.executable, "-m", "anticip_ros.sim.session", str(folder)]
+        learns = not self.control
+        model = str(folder / MODEL_FILE) if learns else ""
         processes = [
             *simulator(scenario.world.sdf(start, self.gui), folder, self.seed, self.gui),
-            Process("nodes", self._nodes_command(folder)),
+            nodes(folder, model=model, learning=learns, explore=learns, seed=self.seed),
             Process("referee", referee, speaks=True),
         ]
         isolation = isolated_environment()
-        domain = isolation["ROS_DOMAIN_ID"]
-        print(f"Starting Gazebo, on this machine alone (ROS_DOMAIN_ID={domain}).", file=sys.stderr)
+        shown = (name for name in ("ROS_DOMAIN_ID", "RMW_IMPLEMENTATION") if name in isolation)
+        where = " ".join(f"{name}={isolation[name]}" for name in shown)
+        print(f"Starting Gazebo, on this machine alone ({where}).", file=sys.stderr)
         return folder, [
             replace(each, environment={**each.environment, **isolation}) for each in processes
         ]
 
-    def _nodes_command(self, folder: Path) -> list[str]:
-        parameters = {
-            "config": str(folder / "config.yaml"),
-            "model": "" if self.control else str(folder / MODEL_FILE),
-            "use_sim_time": True,
-            "learning": not self.control,
-            "explore": not self.control,
-            "seed": self.seed,
-        }
-        file = folder / "parameters.yaml"
-        file.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
-        return [sys.executable, "-m", "anticip_ros.nodes", "--ros-args", "--params-file", str(file)]
+
+def nodes(folder: Path, **parameters: object) -> Process:
+    """The robot's own, on simulated time and with the folder's config.yaml."""
+    parameters |= {"config": str(folder / "config.yaml"), "use_sim_time": True}
+    file = folder / "parameters.yaml"
+    file.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
+    command = [sys.executable, "-m", "anticip_ros.nodes", "--ros-args", "--params-file", str(file)]
+    return Process("nodes", command)
 
 
 def simulator(sdf: str, folder: Path, seed: int, gui: bool = False) -> list[Process]:

@@ -2,21 +2,19 @@
 
 import sys
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Bool
-from std_srvs.srv import SetBool, Trigger
+from std_srvs.srv import Trigger
 
 from anticip_ros.core.events import Event, is_derived
-from anticip_ros.nodes.messages import ACTING, DECISIONS, EVENTS
-from anticip_ros.runtime.reports import Acting, Decided
-from anticip_ros.sim.lockstep import QUEUE, Lockstep
+from anticip_ros.nodes.messages import EVENTS
+from anticip_ros.sim.lockstep import QUEUE
+from anticip_ros.sim.operating import Operator
 from anticip_ros.sim.processes import exit_on_signals
 from anticip_ros.sim.recorder import Recorder
 from anticip_ros.sim.referee import Trial
@@ -33,22 +31,15 @@ class Session:
         world = self._scenario.world
         self._wanted = run.trials or self._scenario.trials
         self._referee = self._scenario.referee(world.arena, run.seed)
-        self._lockstep = Lockstep(node, world)
+        self._operator = Operator(node, world)
+        self._lockstep = self._operator.lockstep
         self.events: list[Event] = []
         """What the robot has perceived and done."""
-        self._acting = Acting(-1.0)
-        self._decisions: list[Decided] = []
-        self._touched: set[str] = set()
         self._signals = {
             name: node.create_publisher(Bool, name, QUEUE) for name in self._referee.signals
         }
-        for name in world.switches:
-            node.create_subscription(Bool, name, partial(self._on_touch, name), QUEUE)
-        node.create_subscription(DiagnosticArray, ACTING.name, self._on_acting, QUEUE)
-        node.create_subscription(DiagnosticArray, DECISIONS.name, self._on_decision, QUEUE)
         node.create_subscription(DiagnosticArray, EVENTS.name, self._on_events, QUEUE)
         self._save = node.create_client(Trigger, "anticip/save")
-        self._arm = node.create_client(SetBool, "anticip/arm")
 
     def record(self, bag: BagWriter) -> None:
         """All that the robot could perceive, and its commands."""
@@ -57,57 +48,27 @@ class Session:
         Recorder(self._lockstep, bag, types | dict.fromkeys(self._signals, "std_msgs/msg/Bool"))
 
     def play(self) -> list[Trial]:
-        lockstep, trials = self._lockstep, self._referee.trials
-        lockstep.start()
-        for service in (self._save, self._arm):
-            lockstep.wait_for("The nodes", service.service_is_ready)
-        lockstep.coax("The nodes", lambda: self._acting.time > 0, lockstep.tick)
-        lockstep.coax("The robot", lambda: self._acting.ready, self._tick)
+        operator, lockstep, trials = self._operator, self._lockstep, self._referee.trials
+        operator.start()
         print(self._scenario.task, file=sys.stderr)
         while (judged := len(trials)) < self._wanted:
-            self._tick()
-            reaction = self._referee.watch(lockstep.now, lockstep.pose, self._touched)
-            self._touched.clear()
+            operator.tick(arm=True)
+            reaction = self._referee.watch(lockstep.now, lockstep.pose, operator.take_touched())
             for order in reaction.orders:
                 lockstep.order(order)
             for name in reaction.signals:
                 self._signals[name].publish(Bool(data=True))
             if len(trials) > judged:
-                print(progress_line(trials, self._wanted, self._decisions), file=sys.stderr)
-                self._decisions.clear()
+                print(progress_line(trials, self._wanted, operator.decisions), file=sys.stderr)
+                operator.decisions.clear()
         return trials
 
     def save_model(self) -> None:
-        if not (answer := self._call(self._save, Trigger.Request())).success:
+        if not (answer := self._operator.call(self._save, Trigger.Request())).success:
             raise OSError(answer.message)
-
-    def _call(self, service: Any, request: Any) -> Any:
-        answer = service.call_async(request)
-        self._lockstep.wait_for("The nodes", answer.done)
-        return answer.result()
-
-    def _tick(self) -> None:
-        if not self._acting.armed:  # The referee stands in for the operator.
-            self._call(self._arm, SetBool.Request(data=True))
-        self._lockstep.tick()
-        self._lockstep.wait_for(
-            "The nodes",
-            lambda: self._acting.time > self._lockstep.now - 1e-6,
-            remind=self._lockstep.publish_clock,
-        )
-
-    def _on_touch(self, name: str, _: Bool) -> None:
-        self._touched.add(name)
-
-    def _on_acting(self, message: DiagnosticArray) -> None:
-        self._acting = ACTING.read(message)
 
     def _on_events(self, message: DiagnosticArray) -> None:
         self.events += (each for each in EVENTS.read(message).events if not is_derived(each.name))
-
-    def _on_decision(self, message: DiagnosticArray) -> None:
-        if (decision := DECISIONS.read(message)).action and not decision.advice:
-            self._decisions.append(decision)
 
 
 def main(folder: Path) -> int:
