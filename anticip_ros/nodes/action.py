@@ -11,7 +11,7 @@ from std_msgs.msg import String
 
 from anticip_ros.core.events import Event, is_derived
 from anticip_ros.nodes.base import BaseNode, Outlet
-from anticip_ros.nodes.drive import Drive
+from anticip_ros.nodes.drive import REPEAT, Drive
 from anticip_ros.nodes.messages import (
     ACTING,
     ACTION_NODE,
@@ -55,7 +55,7 @@ class ActionNode(BaseNode):
         self._interlock, self._actions = self._arbiter.interlock, self._arbiter.executor
         self._outputs = Outputs(self, config.commands)
         self._has_base = bool(config.velocities)
-        simulated = isinstance(process.clock, SimClock)
+        self._simulated = simulated = isinstance(process.clock, SimClock)
         patience = config.safety.clock_timeout if simulated else config.safety.node_timeout
         self._drive = Drive(self, config.base, config.limits, patience, on_rival=self._update)
         self._parent = os.getppid()
@@ -164,6 +164,8 @@ class ActionNode(BaseNode):
             self._answered = decided.time
             self._announce(decided.action, now)
         self.process.wake_by(min(self._drive.repeat_at, executor.step_ends))
+        if self._simulated and self._drive.moving:  # No tick would tell that /clock has stopped.
+            self.process.wake_within(REPEAT)
         if arbiter.interruptions > interruptions:
             self.get_logger().info(f"Stopped: {arbiter.reason}.")
         self._report(now, beat)

@@ -88,6 +88,10 @@ class Discovery:
         return "" if name in self._named.values() else name  # If it is, it has been remapped.
 
     def _connect(self, name: str, full_name: str, known_types: list[str]) -> None:
+        tap = self.taps.get(name)
+        if tap and tap.take_heard() and self._node.count_publishers(full_name) == 1:
+            self.unusable.pop(name, None)
+            return  # Its only publisher is heard, and asking for its QoS is slow.
         publishers = self._node.get_publishers_info_by_topic(full_name)
         types = sorted({each.topic_type for each in publishers})
         if not types and name in self._inputs.yields:
@@ -97,7 +101,6 @@ class Discovery:
             self.unusable.pop(name, None)
         if not types or (meter and not meter.is_wanted(time.monotonic())):
             return
-        tap = self.taps.get(name)
         if tap is None or tap.type_name not in types:
             if tap:
                 self.taps.pop(name).close()

@@ -33,6 +33,8 @@ __all__ = ["BEAT", "Executor", "Process", "steady_clock"]
 
 BEAT = 0.1
 """Real seconds between the ticks that come whatever the robot's clock does."""
+EARLY = 0.01
+"""A tick that comes this soon before a beat is that beat, which saves waking up again."""
 SIM_BEAT = 0.049
 SHORTEST_SLEEP = 0.001
 REPORT_PERIOD = 1.0
@@ -65,26 +67,25 @@ class Process:
         self._next_beat = self._next_report = -math.inf
         self._error: Exception | None = None
         self._alarm: Any = None
-        self._wakes_soon = False
+        self._alarm_at = self._beat_at = math.inf
+        """On the steady clock. Only the process that keeps the time has a beat of its own."""
 
     def add(self, node: "BaseNode") -> None:
         simulated = node.get_parameter("use_sim_time").value
         # rclpy gives each node its own costly subscription to /clock. One raw one serves all ours.
         for subscription in list(node.subscriptions):
             node.destroy_subscription(subscription)
-        if not self.nodes and isinstance(self.clock, WallClock):
-            self._keep_time(node, simulated)
-        elif not self.nodes and isinstance(self.clock, RelayedClock):
+        if not self.nodes and isinstance(self.clock, WallClock | RelayedClock):
             self._alarm = node.create_timer(BEAT, self._on_alarm, clock=steady_clock())
+            if isinstance(self.clock, WallClock):
+                self._keep_time(node, simulated)
         elif self.nodes and simulated != self.nodes[0].get_parameter("use_sim_time").value:
             raise InputError("The nodes of one process share a clock. Set use_sim_time for all.")
         self.nodes.append(node)
         self.executor.add_node(node)
 
     def _keep_time(self, node: "BaseNode", simulated: bool) -> None:
-        steady = steady_clock()
-        node.create_timer(BEAT, self.tick, clock=steady)
-        self._alarm = node.create_timer(BEAT, self._on_alarm, clock=steady)
+        self._alarm_at = self._beat_at = time.monotonic() + BEAT
         if simulated:
             self.clock = clock = SimClock()
             latest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -102,26 +103,30 @@ class Process:
             self.tick(beat=False)
 
     def _on_alarm(self) -> None:
-        self._alarm.cancel()
-        self.tick(beat=False)
+        self.tick(beat=time.monotonic() >= self._beat_at - EARLY)
 
     def wake_by(self, moment: float) -> None:
         """Tick at this time on the robot's clock, or before. Each tick clears the request."""
         if moment < self.wake_at:
             self.wake_at = moment
-            is_next = moment < self._next_beat and not self._wakes_soon
-            if is_next and isinstance(self.clock, WallClock):
-                self._set_alarm(max(moment - self.clock.now(), SHORTEST_SLEEP))
+            if isinstance(self.clock, WallClock):
+                self.wake_within(max(moment - self.clock.now(), SHORTEST_SLEEP))
 
     def wake_within(self, seconds: float) -> None:
-        """Tick after this much real time, whatever the clock does, unless that is asked already."""
-        if not self._wakes_soon:
-            self._wakes_soon = True
-            self._set_alarm(seconds)
+        """Likewise after this much real time, whatever the clock does."""
+        if (moment := time.monotonic() + seconds) < self._alarm_at:
+            self._alarm_at = moment
+            if not self._ticking:
+                self._set_alarm()
 
-    def _set_alarm(self, seconds: float) -> None:
-        self._alarm.timer_period_ns = round(seconds * 1e9)
-        self._alarm.reset()
+    def _set_alarm(self) -> None:
+        """One timer serves the beat too: the events executor can skip a second one's periods."""
+        if self._alarm and self._alarm_at < math.inf:
+            seconds = max(self._alarm_at - time.monotonic(), SHORTEST_SLEEP / 10)
+            self._alarm.timer_period_ns = round(seconds * 1e9)
+            self._alarm.reset()
+        elif self._alarm:
+            self._alarm.cancel()
 
     def tick(self, beat: bool = True) -> None:
         """Let time pass in each node. On a beat, they also tell the others that they are alive."""
@@ -129,15 +134,16 @@ class Process:
             self.finish()
             return
         self.clock.check()
-        self.wake_at, self._wakes_soon, self._ticking = math.inf, False, True
-        if beat and isinstance(self.clock, WallClock):
-            self._next_beat = self.clock.now() + BEAT
+        if beat and self._beat_at < math.inf:
+            self._beat_at = time.monotonic() + BEAT
+        self.wake_at, self._alarm_at, self._ticking = math.inf, self._beat_at, True
         self.notice_jump()
         for node in self.nodes:
             node.tick(self.clock.now(), beat)
         self._ticking = False
         if self.sibling:
             self.sibling.flush(self, beat)
+        self._set_alarm()
         if beat and time.monotonic() >= self._next_report:
             self._next_report = time.monotonic() + REPORT_PERIOD - BEAT / 2
             self.report()

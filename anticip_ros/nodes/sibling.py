@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from anticip_ros.nodes.messages import ACTING, DECISIONS, EVENTS, OBSERVATIONS, SENSORS, Topic
 from anticip_ros.runtime.channel import Channel
 from anticip_ros.runtime.clocks import Reading, RelayedClock
+from anticip_ros.runtime.reports import Observations
 
 if TYPE_CHECKING:
     from anticip_ros.nodes.process import Process
@@ -76,7 +77,7 @@ class Learner(Sibling):
     def __init__(self, end: socket.socket, nodes: Collection[str], pid: int) -> None:
         super().__init__(end, nodes)
         self._pid = pid
-        self._heard = -math.inf
+        self._heard, self._wake_at = -math.inf, math.inf
         self._losses = 0
 
     def is_at_work(self, patience: float) -> bool:
@@ -86,17 +87,20 @@ class Learner(Sibling):
         return is_recent and os.waitid(os.P_PID, self._pid, halted) is None
 
     def flush(self, process: "Process", beat: bool | None) -> None:
-        if self._reports or beat is not None:
+        reports, self._reports = self._reports, []
+        is_due = beat is not None and process.clock.now() >= self._wake_at
+        if beat or is_due or any(_is_news(report) for _, report in reports):
             # To the learner, a frame that was dropped is a jump: nothing may count as missed.
             clock = process.clock.read()._replace(jumps=process.jumps + self._losses)
-            self._losses += not self._channel.send(Frame(self._reports, clock, bool(beat)))
-            self._reports = []
+            self._losses += not self._channel.send(Frame(reports, clock, bool(beat)))
+            self._wake_at = math.inf
+        process.wake_by(self._wake_at)
 
     def receive(self) -> None:
         for frame in self._channel.take():
-            self._heard = time.monotonic()
+            self._heard, self._wake_at = time.monotonic(), frame.wake_at
             self._deliver(frame)
-            self._process.wake_by(frame.wake_at)
+        self._process.wake_by(self._wake_at)
         if self._channel.has_ended:
             self._process.finish()
 
@@ -116,6 +120,7 @@ class Controller(Sibling):
         self.clock = RelayedClock()
         self.save = True
         self._asked = math.inf
+        """The tick that we have asked for since the last frame."""
 
     def wait_for_start(self) -> bool:
         """False if it has failed to start, and has said why."""
@@ -142,6 +147,11 @@ class Controller(Sibling):
         if frames:
             self._asked = math.inf
             process.tick(beat=any(frame.beat for frame in frames))
+
+
+def _is_news(report: object) -> bool:
+    """That time has merely passed is not worth waking the learner for."""
+    return not isinstance(report, Observations) or bool(report.observations or report.samples)
 
 
 def fork(learner: Collection[str], others: Collection[str]) -> Learner | Controller:

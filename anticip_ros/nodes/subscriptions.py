@@ -54,6 +54,7 @@ class Tap:
         self._lazy = LAZY_TYPES.get(type_name, LazyMessage if meter else None)
         self._subscriptions: list[Any] = []
         self._reliable = self._all_latched = self._any_latched = self._heard = False
+        self._heard_lately = False
 
     def match(self, publishers: list[Any]) -> None:
         """Ask for the most that all these publishers offer, unless they match already."""
@@ -83,6 +84,11 @@ class Tap:
         if not all_latched:
             self._subscribe(self._on_volatile, reliable, DurabilityPolicy.VOLATILE)
 
+    def take_heard(self) -> bool:
+        """Whether a message has come since the last call."""
+        heard, self._heard_lately = self._heard_lately, False
+        return heard
+
     def close(self) -> None:
         while self._subscriptions:
             self._node.destroy_subscription(self._subscriptions.pop())
@@ -98,6 +104,7 @@ class Tap:
         self._pass_on(message, latched=False)
 
     def _pass_on(self, message: Any, latched: bool) -> None:
+        self._heard_lately = True
         if not self._meter or self._meter.admits(len(message), time.monotonic()):
             self.receive(self._lazy(message, self._kind) if self._lazy else message, latched)
 
