@@ -41,13 +41,14 @@ events: {{near: {{topic: cue, signal: range, below: 0.5}}}}
 perception: {{automatic: true, reorder: {REORDER}}}
 actions: {{turn: {{velocity: {{angular: 0.5}}, duration: 0.02}}}}
 rewards: {{food: 1, turn: -0.05}}
+injected: [food]
 explore: false
 safety: {{node_timeout: 2, sensors: {{scan: 2}}}}
 """
 
 
 def cpu_seconds(program) -> float:
-    tasks = Path(f"/proc/{program.process.pid}/task").iterdir()
+    tasks = (task for pid in program.pids for task in Path(f"/proc/{pid}/task").iterdir())
     return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
 
 
@@ -114,7 +115,7 @@ def latency(ros):
     expected, acting = ros.reports(messages.EXPECTATIONS), ros.reports(messages.ACTING)
     ros.start(config=CUED, model=ros.folder / "model", armed=True)
     lidar, near, far = ros.publisher("cue", LaserScan), scan(0.3), scan(3.0)
-    wait_for(lambda: acting and acting[-1].value.ready)
+    wait_for(lambda: expected and acting and acting[-1].value.ready)
     delays: dict[str, list[float]] = {"expectation": [], "command": []}
     for _ in range(LATENCY_TRIALS):
         lidar.publish(far)
@@ -193,7 +194,7 @@ def hour(ros):
         for _, topic in robot.schedule:
             publishers[topic].publish(readings[topic])
         if not step % (steps // 6):
-            memory.append(megabytes(nodes.process.pid))
+            memory.append(megabytes(*nodes.pids))
     assert health("acting").text == "armed", health("acting")
     what = f"{steps * len(robot.schedule):,} messages over DDS"
     measured = f"{memory[0]:.0f}, {memory[2]:.0f} and {memory[-1]:.0f} MB"

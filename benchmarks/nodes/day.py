@@ -25,9 +25,14 @@ VARIANTS = 101
 """Noisy messages of each topic for each state of the robot. Making every one anew takes hours."""
 
 
-def megabytes(pid: int) -> float:
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.partition("VmRSS:")[2].split()[0]) / 1000
+def megabytes(pid: int, *forks: int) -> float:
+    """In RAM. What its forks share with it counts once."""
+
+    def kilobytes(process: int, kind: str) -> int:
+        lines = Path(f"/proc/{process}/smaps_rollup").read_text().splitlines()
+        return sum(int(line.split()[1]) for line in lines if line.startswith(kind))
+
+    return (kilobytes(pid, "Rss:") + sum(kilobytes(fork, "Private_") for fork in forks)) / 1000
 
 
 def type_name(kind: type) -> str:
