@@ -116,8 +116,8 @@ class Lockstep:
                 return False
             try:
                 self._executor.spin_once(timeout_sec=min(left, LONGEST_WAIT))
-            except RuntimeError:
-                # rclpy turns an exit that a signal raises while it converts a message into this.
+            except (RuntimeError, TypeError):
+                # rclpy turns an exit that a signal raises while it converts a message into these.
                 if is_exiting():
                     raise SystemExit(128 + signal.SIGINT) from None
                 raise
