@@ -13,15 +13,18 @@ import random
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import rclpy
 import yaml
 
 from anticip_ros.experiments.runs import Table
 from anticip_ros.nodes.isolation import isolated_environment
+from anticip_ros.runtime.reports import Acting
 from anticip_ros.sim.arena import Arena, Point, Pose
 from anticip_ros.sim.operating import Operator
 from anticip_ros.sim.processes import running
@@ -31,13 +34,14 @@ from anticip_ros.sim.world import World
 
 CONFIG = Path(__file__).resolve().parents[1] / "config" / "turtlebot3.yaml"
 WORLD = World("arena.sdf.jinja", HALL, {"scan": 5, "odom": 5}, ("bumper",))
+TICK = 1 / WORLD.ticks_per_second
 PILLARS, SPACING = 6, 0.8
 """Metres between their centres, at least: some gaps are too narrow to pass without a reflex."""
 LONGEST_CONTACT = 3.0
 SAME_CONTACT = 1.0
 """Seconds within which two contacts are one."""
 STUCK_RADIUS, STUCK_AFTER = 0.25, 60.0
-"""A robot that stays within so many metres for so many seconds is stuck."""
+"""A robot that stays within so many metres for so many seconds is stuck, unless it chose to."""
 
 
 def room(seed: int) -> tuple[Arena, Pose]:
@@ -49,48 +53,59 @@ def room(seed: int) -> tuple[Arena, Pose]:
     return replace(HALL, pillars=tuple(places[1:])), Pose(0, 0, chance.uniform(-math.pi, math.pi))
 
 
-def drive(operator: Operator, seconds: float) -> list[str]:
-    """If it disarms itself, that is counted, and it is armed again where it stands."""
-    lockstep = operator.lockstep
+class Tick(NamedTuple):
+    place: Point
+    is_touching: bool
+    acting: Acting
+
+
+def drive(operator: Operator, seconds: float) -> Iterator[Tick]:
+    """If it disarms itself, it is armed again where it stands."""
     operator.start()
-    began = lockstep.now
-    path: list[Point] = []
-    touches: list[float] = []
-    stops: Counter[str] = Counter()
-    anchor, anchored, longest_stay, reflexes, doing = lockstep.pose, began, 0.0, 0, ""
-    while lockstep.now - began < seconds:
-        if not operator.acting.armed:
-            stops[operator.acting.reason.split(": ")[1]] += 1
-            anchored = lockstep.now
+    for _ in range(round(seconds / TICK)):
         operator.tick(arm=True)
-        path.append(lockstep.pose[:2])
-        touches += [lockstep.now] * bool(operator.take_touched())
-        if lockstep.pose.distance(anchor[:2]) > STUCK_RADIUS:
-            anchor, anchored = lockstep.pose, lockstep.now
-        longest_stay = max(longest_stay, lockstep.now - anchored)
-        reflexes += operator.acting.doing != doing and operator.acting.doing.startswith("reflex")
-        doing = operator.acting.doing
-    longest_contact = max(contacts(touches, 1 / WORLD.ticks_per_second), default=0.0)
-    is_met = longest_contact <= LONGEST_CONTACT and longest_stay < STUCK_AFTER
+        yield Tick(operator.lockstep.pose[:2], bool(operator.take_touched()), operator.acting)
+
+
+def judge(ticks: list[Tick]) -> list[str]:
+    steps = list(itertools.pairwise(ticks))
+    touches = [number * TICK for number, tick in enumerate(ticks) if tick.is_touching]
+    contact = max(contacts(touches), default=0.0)
+    stops = Counter(
+        now.acting.reason.removeprefix("disarmed: ").partition(":")[0]
+        for before, now in steps
+        if before.acting.armed and not now.acting.armed
+    )
+    held = longest_stay(ticks, lambda doing: not doing or doing.startswith("reflex"))
     return [
-        f"{(lockstep.now - began) / 60:.1f}",
-        f"{sum(itertools.starmap(math.dist, itertools.pairwise(path))):.0f}",
-        str(reflexes),
-        f"{longest_contact:.1f}",
-        f"{longest_stay:.0f}",
+        f"{sum(math.dist(before.place, now.place) for before, now in steps):.0f}",
+        f"{contact:.1f}",
+        f"{held:.0f}",
+        f"{longest_stay(ticks, lambda _: True):.0f}",
         ", ".join(f"{why}: {count}" for why, count in stops.items()) or "never",
-        "met" if is_met else "missed",
+        "met" if contact <= LONGEST_CONTACT and held < STUCK_AFTER else "missed",
     ]
 
 
-def contacts(touches: list[float], tick: float) -> list[float]:
+def longest_stay(ticks: list[Tick], counts: Callable[[str], bool]) -> float:
+    """In one place and armed, in the seconds that it spent doing something that `counts`."""
+    anchor, stay, longest = ticks[0].place, 0.0, 0.0
+    for place, _, acting in ticks:
+        if not acting.armed or math.dist(place, anchor) > STUCK_RADIUS:
+            anchor, stay = place, 0.0
+        stay += TICK * counts(acting.doing)
+        longest = max(longest, stay)
+    return longest
+
+
+def contacts(touches: list[float]) -> list[float]:
     """The length of each."""
     spans: list[list[float]] = []
     for time in touches:
         if not spans or time - spans[-1][1] > SAME_CONTACT:
             spans.append([time, time])
         spans[-1][1] = time
-    return [last - first + tick for first, last in spans]
+    return [last - first + TICK for first, last in spans]
 
 
 def measure(seed: int, minutes: float) -> list[str]:
@@ -108,20 +123,20 @@ def measure(seed: int, minutes: float) -> list[str]:
         stack.callback(rclpy.try_shutdown)
         node = rclpy.create_node("referee")
         stack.callback(node.destroy_node)
-        row = [str(seed), *drive(Operator(node, world), 60 * minutes)]
+        row = [str(seed), *judge(list(drive(Operator(node, world), 60 * minutes)))]
     print(*row, sep=" | ", file=sys.stderr)
     return row
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seed", type=int, default=501, help="the first seed")
+    parser.add_argument("--seed", type=int, default=601, help="the first seed")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--minutes", type=float, default=30, help="simulated, in each run")
     arguments = parser.parse_args()
     seeds = range(arguments.seed, arguments.seed + arguments.runs)
-    header = ["Seed", "Minutes", "Metres", "Reflexes", "Longest contact, s"]
-    header += ["Longest in one place unsaid, s", "Disarmed itself", "Goal"]
+    header = ["Seed", "Metres", "Longest contact, s", "Longest held in one place, s"]
+    header += ["With its own turns, s", "Disarmed itself", "Goal"]
     print(Table("Among pillars", header, [measure(seed, arguments.minutes) for seed in seeds]))
 
 

@@ -11,8 +11,9 @@ events:
   front_near: {topic: scan, signal: range, sector: [-30, 30], below: 0.6, hysteresis: 0.1}
   left_near: {topic: scan, signal: range, sector: [30, 90], below: 0.4, hysteresis: 0.1}
   right_near: {topic: scan, signal: range, sector: [-90, -30], below: 0.4, hysteresis: 0.1}
-  # The robot has no bumper as it is sold, so this stands in for a collision.
-  too_close: {topic: scan, signal: range, sector: [-45, 45], below: 0.25, hysteresis: 0.05}
+  # The robot has no bumper as it is sold, so this stands in for a collision. The distance
+  # leaves a Waffle room to swing its tail round.
+  too_close: {topic: scan, signal: range, sector: [-45, 45], below: 0.33, hysteresis: 0.05}
   # With the optional bumper (sensors.bumper_1 in the robot's parameters), add this, and give it a
   # reward and a reflex below. Bit 1 is the front switch, and bit 2 the rear one.
   # bump: {topic: sensor_state, field: bumper & 1}
@@ -33,10 +34,9 @@ cruise: {linear: 0.1}
 # holds, three times at most. The lidar gives no range beyond its reach (3.5 m on an LDS-01): with
 # nothing that near in all of too_close's sector, the robot cannot tell, and is disarmed.
 reflexes:
-  too_close:
-    steps:
-      - {velocity: {linear: -0.08}, duration: 1.5}
-      - {velocity: {angular: 0.8}, duration: 2.5}
+  # A quarter turn on the spot, so that the second try faces the way it came. It does not back off,
+  # since nothing watches behind it.
+  too_close: {velocity: {angular: 0.8}, duration: 2.0}
 
 base:
   topic: cmd_vel  # With twist_mux, one of its inputs instead, such as anticip_vel.

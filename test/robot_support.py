@@ -96,7 +96,7 @@ class Robot:
 
     def wait_until_moving(self):
         seen = len(self.commands)
-        wait_for(lambda: len(self.commands) > seen + 1 and self.commands[-1][1], "movement")
+        wait_for(lambda: len(self.commands) > seen + 1 and (self.speeds[-1] or self.turns[-1]))
 
     def arm(self):
         """As an operator does, who tries again until what was put right has been noticed."""

@@ -103,7 +103,7 @@ class ActionNode(BaseNode):
         self._update()
 
     def _on_inputs(self, inputs: Inputs) -> None:
-        is_news = inputs.fired or inputs != replace(self._interlock.inputs, time=inputs.time)
+        is_news = inputs.differs_from(self._interlock.inputs)
         self._arbiter.hear_perception(inputs)
         if is_news:
             self._update()

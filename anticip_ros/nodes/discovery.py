@@ -22,7 +22,7 @@ class Listener(Protocol):
 
     def wants(self, name: str, type_name: str) -> bool: ...
 
-    def asks_for(self, name: str) -> bool:
+    def asks_for(self, name: str, type_name: str) -> bool:
         """Whether the config or the model calls for it, and it was not merely found."""
 
     def receiver(self, name: str, type_name: str) -> Callable[[Any, bool], None]: ...
@@ -115,7 +115,7 @@ class Discovery:
         tap.match([each for each in publishers if each.topic_type == tap.type_name])
 
     def _tap(self, name: str, full_name: str, type_name: str) -> Tap:
-        is_asked = self._listener.asks_for(name)
+        is_asked = self._listener.asks_for(name, type_name)
         meter = None
         if type_name in BULKY_TYPES and not is_asked:
             meter = self._meters.setdefault(name, Meter(time.monotonic()))

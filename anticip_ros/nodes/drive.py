@@ -41,7 +41,9 @@ class Drive:
         self._on_rival = on_rival
         self._rivals: RivalWatch | None = None
         self._matched = 0
+        """How many subscriptions our publisher had when we last looked at whose they are."""
         self._bases: set[bytes] = set()
+        """The ids of the base's, once they have matched."""
         self._missing: Fault | None = None
         self._lock = threading.Lock()
         self._velocity: Velocity | None = None

@@ -39,7 +39,7 @@ from anticip_ros.runtime.reports import (
     Sensors,
     States,
 )
-from anticip_ros.runtime.signs_of_life import BAD, BLANK, Screen
+from anticip_ros.runtime.signs_of_life import BAD, Screen
 from anticip_ros.storage.checkpoint import perception_of
 
 SENSORS_PERIOD = 2.0
@@ -138,12 +138,8 @@ class PerceptionNode(BaseNode):
 
     def _report(self, now: float, beat: bool = False) -> None:
         """The action node hears of any change at once, and before anything else is sent."""
-        before, inputs = self._reported, self._hazards.report(now)
-        if beat or inputs.fired or inputs != replace(before, time=now):
-            self._reported = inputs
-            self._reports.send(inputs)
-        else:
-            self._reports.send(inputs, outside=False)
+        before, self._reported = self._reported, self._hazards.report(now)
+        self._reports.send(self._reported, outside=beat or self._reported.differs_from(before))
         if beat or self.perception.state_changes != self._state_changes:
             self._state_changes = self.perception.state_changes
             self._states.publish(States(now, self.perception.world.states))
@@ -210,9 +206,11 @@ class PerceptionNode(BaseNode):
     def wants(self, name: str, type_name: str) -> bool:
         return self.perception.wants(self._spelt(name), type_name)
 
-    def asks_for(self, name: str) -> bool:
+    def asks_for(self, name: str, type_name: str) -> bool:
         is_named = name in self._inputs.topics and self._inputs.topics[name].named
-        return is_named or name in self._steady or self._hazards.mentions(self._spelt(name))
+        # A model that was learned with a camera would miss it.
+        is_learned = type_name in BULKY_TYPES and name in self._steady
+        return is_named or is_learned or self._hazards.mentions(self._spelt(name))
 
     def receiver(self, name: str, type_name: str) -> Callable[[Any, bool], None]:
         inputs, topic = self._inputs, self._spelt(name)
@@ -220,7 +218,8 @@ class PerceptionNode(BaseNode):
         recipe = recipe_for(topic, type_name) if perceived and name not in self._spellings else None
         if recipe and not recipe.is_sensor:  # It may be silent until the very thing that we fear.
             self._hazards.find_sources(name, recipe.rules(topic, message_type(type_name)()))
-        screen = Screen(type_name) if type_name not in BULKY_TYPES or self.asks_for(name) else None
+        is_screened = type_name not in BULKY_TYPES or self.asks_for(name, type_name)
+        screen = Screen(type_name) if is_screened else None
         streams = type_name in STREAMING_TYPES
         clock, skipped = self.process.clock, self.perception.skipped
         gap = WALL_STALL if isinstance(clock, WallClock) else math.inf  # A reset is about to come.
@@ -230,8 +229,10 @@ class PerceptionNode(BaseNode):
             is_lost = not self._running or now > self._ticked + gap
             if perceived and (latched or name in self._latched or (watched.vital and not streams)):
                 self._latest[name] = type_name, message
-                if latched or is_lost:
-                    (self._latched if latched else self._starting).add(name)
+                if latched:
+                    self._latched.add(name)
+                elif is_lost:
+                    self._starting.add(name)
             if name in inputs.yields:
                 inputs.overrule(name, now, message.data if type_name == LOCK_TYPE else None)
             if is_lost:
@@ -242,10 +243,10 @@ class PerceptionNode(BaseNode):
                 self.feed(topic, type_name, message, now, latched)
             flaw = screen.flaw(message, stamp_of(message)) if screen else ""
             watched.hear(now, flaw if skipped.get(topic) == bad_before else BAD)
-            if watched.vital and not streams and not watched.flaw:
-                self._hazards.note_message(name, now)
-            elif watched.vital and flaw == BLANK:
+            if watched.vital and watched.flaw:
                 self._report(now)
+            elif watched.vital and not streams:
+                self._hazards.note_message(name, now)
 
         return receive
 

@@ -106,8 +106,8 @@ class Learner(Sibling):
 
     def close(self, save: bool) -> int:
         """Have it end, and return its exit code."""
-        self._channel.send_last(Frame([], save=save))
         os.kill(self._pid, signal.SIGCONT)
+        self._channel.send_last(Frame([], save=save))
         code = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
         return code if code >= 0 else 128 - code
 

@@ -10,9 +10,11 @@ from anticip_ros.runtime.reports import Inputs
 from anticip_ros.storage.acting_config import ActingConfig, Action, Call, Publish, Velocity
 
 REFLEX_TRIES = 3
-"""The robot is stuck once reflexes have run for as long as this many whole ones, with no calm."""
-CALM = 1.0
-"""Seconds with no reflex, after which the robot has got away."""
+"""The robot is stuck once reflexes have run for as long as this many whole ones.
+
+Each second of freedom pays one back. So a robot that bounces about in a nook is stuck as well, if
+reflexes take most of its time.
+"""
 REFLEX_LIFE = 5.0
 """Seconds after which an event is too old to set a reflex off."""
 
@@ -35,7 +37,7 @@ class Arbiter:
         """The events whose reflex is still to start, with their times."""
         self._reflex_start: int | None = None
         """Which of the executor's starts was the latest reflex."""
-        self._updated = self._last_reflex = -math.inf
+        self._updated = -math.inf
         self._reflex_seconds = self._longest_reflex = 0.0
 
     @property
@@ -82,7 +84,7 @@ class Arbiter:
             return []
         self._longest_reflex = max(self._longest_reflex, self._reflexes[event].duration)
         self.executor.start(f"reflex({event})", self._reflexes[event], now)
-        self._reflex_start, self._last_reflex = self.executor.starts, now
+        self._reflex_start = self.executor.starts
         return self.executor.advance(now)
 
     def _why_stuck(self, event: str, present: set[str]) -> str:
@@ -97,14 +99,13 @@ class Arbiter:
 
     def _count_reflex_time(self, now: float) -> None:
         """By time and not by starts, since a bouncing switch starts one reflex many times."""
+        elapsed, self._updated = max(now - self._updated, 0.0), now
         if self._in_reflex:
-            self._reflex_seconds += max(now - self._updated, 0.0)
-            self._last_reflex = now
-        elif not self.reason and now - self._last_reflex > CALM:
-            self._reflex_seconds = self._longest_reflex = 0.0
-        elif self.reason:  # Being held still is no calm.
-            self._last_reflex = now
-        self._updated = now
+            self._reflex_seconds += elapsed
+        elif not self.reason:
+            self._reflex_seconds -= elapsed
+            if self._reflex_seconds <= 0:
+                self._reflex_seconds = self._longest_reflex = 0.0
 
     def _halt(self) -> None:
         self.interruptions += bool(self.velocity or self.executor.doing)

@@ -11,7 +11,7 @@ from anticip_ros.perception.sources import can_give, observed_parts
 from anticip_ros.perception.watch import Watch
 from anticip_ros.runtime.inputs import SENSOR_TIMEOUT, Input, InputWatch
 from anticip_ros.runtime.reports import Inputs
-from anticip_ros.runtime.signs_of_life import BLANK
+from anticip_ros.runtime.signs_of_life import BAD, BLANK
 from anticip_ros.storage.acting_config import ActingConfig
 
 
@@ -118,7 +118,7 @@ class HazardWatch:
         return bool(world.holds(event)) and not world.meaning(event).is_rest
 
     def _is_known(self, source: Source) -> bool:
-        if self._inputs.topics[source.topic].flaw == BLANK:
+        if self._inputs.topics[source.topic].flaw in (BAD, BLANK):
             return False
         if not source.state:
             return True

@@ -1,7 +1,7 @@
 """What the nodes tell each other. Times are in seconds on the robot's clock."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from anticip_ros.core.events import Event
 from anticip_ros.core.results import Expectation
@@ -71,6 +71,9 @@ class Inputs:
     """Those whose state cannot be told now."""
     fired: tuple[str, ...] = ()
     """The events with a reflex that have happened since the last report."""
+
+    def differs_from(self, earlier: "Inputs") -> bool:
+        return bool(self.fired) or self != replace(earlier, time=self.time)
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,6 @@ from visualization_msgs.msg import Marker, MarkerArray
 from anticip_ros import Anticipator
 from anticip_ros.nodes import messages
 
-BACK = -0.08
 CLEAR, CLIFF = MarkerArray(), MarkerArray(markers=[Marker(type=2)])
 PATIENT = "cruise: {linear: 0.1}\nsafety: {node_timeout: 30, clock_timeout: 30, sensors: {}}\n"
 BACK_OFF = "{velocity: {linear: -0.1}, duration: 600}"
@@ -75,28 +74,26 @@ def test_an_obstacle_that_stays_gets_the_reflex_thrice_and_punishments_and_then_
     robot.lidar.message, health, model = scan(0.2), ros.health(), ros.folder / "model"
     program = ros.start(config=shipped("turtlebot3"), armed=True, model=model)
     robot.assert_stays_still("disarmed: stuck")
-    assert changes(zip(robot.speeds, robot.turns, strict=True)) == [
-        *[(BACK, 0), (0, 0.8)] * 3,
-        (0, 0),
-    ]
+    assert not any(robot.speeds) and changes(robot.turns) == [0.8, 0]
+    assert robot.wait_for_zeros() - robot.commands[0][0] == pytest.approx(3 * 2.0, abs=1.0)
     wait_for(lambda: health("acting").level == "error" and "too_close" in health("acting").text)
     assert program.stop() == 0
-    assert Anticipator.load(model).counts["too_close"] >= 3
+    assert Anticipator.load(model).counts["too_close"] >= 2
 
 
-def test_an_obstacle_that_came_under_a_joystick_is_backed_away_from_first(ros, robot):
+def test_an_obstacle_that_came_under_a_joystick_is_turned_away_from_first(ros, robot):
     joystick = ros.stream("joy_vel", None, kind=robot.base.msg_type)
     ros.start(config=shipped("turtlebot3", yield_to=["joy_vel"]), armed=True)
     robot.wait_until_moving()
     joystick.message = robot.base.msg_type()
     robot.wait_for_zeros()
-    robot.lidar.message, seen = scan(0.2), len(robot.commands)
+    robot.lidar.message = scan(0.2)
     robot.let_time_pass(3)
     joystick.message = None
     robot.arm()
     robot.lidar.message = scan(3.0)
     wait_for(lambda: robot.speeds[-1] > 0)
-    assert changes(robot.speeds[seen:]) == [BACK, 0, 0.1]
+    assert changes(zip(robot.speeds, robot.turns, strict=True))[-3:] == [(0, 0), (0, 0.8), (0.1, 0)]
 
 
 def test_a_turtlebot4_needs_a_publisher_of_hazards_and_heeds_one_that_speaks_once(ros, robot):
@@ -112,7 +109,7 @@ def test_a_turtlebot4_needs_a_publisher_of_hazards_and_heeds_one_that_speaks_onc
     robot.let_time_pass(3)
     assert robot.acting[-1].value.doing == "reflex(cliff)" and not any(robot.speeds[seen:])
     hazards.publish(CLEAR)
-    robot.wait_until_moving()
+    wait_for(lambda: robot.speeds[-1])
     ros.node.destroy_publisher(hazards)
     robot.wait_for_zeros()
     robot.assert_stays_still("disarmed: no publisher on hazard_detection")

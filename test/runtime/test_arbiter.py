@@ -125,7 +125,7 @@ def test_a_hazard_that_stays_is_tried_three_times_and_afresh_after_arming():
         robot.arbiter.interlock.arm()
 
 
-@pytest.mark.parametrize(("pause", "is_stuck"), [(0.05, True), (0.8, True), (2.0, False)])
+@pytest.mark.parametrize(("pause", "is_stuck"), [(0.05, True), (0.6, True), (0.9, False)])
 def test_a_hazard_that_keeps_coming_straight_back_is_being_stuck_too(pause, is_stuck):
     robot = armed()
     for _ in range(30):
