@@ -10,6 +10,7 @@ import numpy as np
 from anticip_ros import Anticipator
 from anticip_ros.core.events import is_derived
 from anticip_ros.experiments.runs import Runs, Table, feed
+from anticip_ros.runtime.recorded import learn
 from anticip_ros.storage.event_log import read_event_log
 from benchmarks.learner import forecasting, quality, worlds
 
@@ -24,20 +25,19 @@ def has_false_link(kind: str, seed: int) -> bool:
     return quality.ever_lists_a_link(worlds.noise(seed, kind))
 
 
-def telecom_f1() -> tuple[float, float]:
-    """Of the links listed at the end, and of all that were listed after any one device."""
-    model, ever = Anticipator(), set()
-    for episode in read_event_log(LOGS / "telecom_alarms.csv"):
+def telecom_f1() -> list[float]:
+    """Of the links from `learn`, a live model's last, and all that it had after any device."""
+    episodes, model, ever = read_event_log(LOGS / "telecom_alarms.csv"), Anticipator(), set()
+    learn(pooled := Anticipator(), episodes)
+    for episode in episodes:
         feed(model, episode.events)
         model.new_episode()
         ever |= quality.pairs(model)
     with (LOGS / "telecom_alarms_true_links.csv").open(encoding="utf-8") as file:
         true = frozenset((row["cause"], row["effect"]) for row in csv.DictReader(file))
     # The publishers' links are between alarms, so sequences and omissions are left out.
-    plain = [
-        {p for p in each if not any(map(is_derived, p))} for each in (quality.pairs(model), ever)
-    ]
-    return worlds.f1(plain[0], true), worlds.f1(plain[1], true)
+    found = quality.pairs(pooled), quality.pairs(model), ever
+    return [worlds.f1({p for p in each if not any(map(is_derived, p))}, true) for each in found]
 
 
 def rows(runs: Runs):
@@ -66,9 +66,9 @@ def rows(runs: Runs):
     yield ["Misses that halve a link of 1.0 / 0.5 / 0.3", "20", measured]
     if LOGS.is_dir():
         yield [
-            "F1 on the telecom alarms: at the end / after any device",
+            "F1 on the telecom alarms: pooled / live, at the end / after any device",
             "",
-            "{:.2f} / {:.2f}".format(*telecom_f1()),
+            "{:.2f} / {:.2f} / {:.2f}".format(*telecom_f1()),
         ]
 
 
