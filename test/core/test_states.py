@@ -232,3 +232,19 @@ def test_after_pooling_it_follows_a_world_that_changes():
     play(model, feeding(False, 10))
     model.observe("light", model.now + 30)
     assert model.probability("food", within=3) < 0.2
+
+
+def test_an_action_that_ends_a_state_is_seen_to_avert_its_effect():
+    model, chance, time = Anticipator(), random.Random(5), 0.0
+    model.declare(actions=["turn"], rewarded=["bump"])
+    model.set_state("wall", "far", time)
+    for trial in range(60):
+        time += chance.uniform(8, 20)
+        model.set_state("wall", "near", time)
+        if trial % 4 == 3:
+            model.observe("turn", time + 0.2)
+            model.set_state("wall", "far", time + 1.0)
+        else:
+            model.observe("bump", time + chance.uniform(1.6, 2.0))
+            model.set_state("wall", "far", time + chance.uniform(3, 6))
+    assert ("seq(wall/near,turn)", "missed(bump)") in {(x.cause, x.effect) for x in model.links()}

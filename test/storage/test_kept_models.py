@@ -23,9 +23,9 @@ def test_every_link_is_as_that_version_listed_it_and_stays_so_when_saved_again(v
     for name, listed in json.loads((KEPT / f"links-{version}.json").read_text()).items():
         Anticipator.load(KEPT / name).save(tmp_path / name)
         links = Anticipator.load(tmp_path / name).links()
-        assert [
-            [x.cause, x.effect, x.delay, round(x.probability, 6), x.trials] for x in links
-        ] == listed
+        assert [[x.cause, x.effect, x.delay, x.probability, x.trials] for x in links] == [
+            pytest.approx(each, abs=1e-6) for each in listed
+        ]
 
 
 @every_version

@@ -145,6 +145,10 @@ class CauseSearch(Refit):
         durations = self._durations(name, trials.times)
         if durations is None or self._is_own_state(name):
             return False
+        # Censoring must be blind to the outcome. An action that ends a state in order to avert
+        # its effect is not, nor is a distance that opens again: the missing effect is the outcome.
+        if self._method.actions or self._method.world.meaning(name).variable.quantity == "distance":
+            return False
         whole = self._occurrences(name, self._since - delays.typical, must_last=False)
         baseline = Baseline(self._history, self._effects, *self._fit.without([trials]))
         hits = baseline.hits(whole, delays.earliest, delays.latest)
